@@ -36,7 +36,8 @@ class Behaviour(Part):
             self.habituation.end_bout(False)
         elif terminated:  # where every reward is a cost, an unpaid end is no failure
             self.habituation.end_bout(self.value.scale.most_reward >= 0)
-        self.habituation.arrive(inputs, action)
+        if not terminated:  # a last observation that looks like the one before must not clear its counts
+            self.habituation.arrive(inputs, action)
 
     def act(self, x: Tensor, greedy: bool) -> int:
         logits, actions = self.planner.logits(x, not greedy, self.training != 0), len(self.policy)
