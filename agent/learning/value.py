@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_to_first, dot, shares
+from tenure.agent.kernels.primitives import add_to_first, dot, least, multiply, shares
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.scale import Scale
 from tenure.agent.learning.step_sizes import StepSizes
@@ -11,6 +11,8 @@ from tenure.agent.state.cell import BIAS
 from tenure.agent.state.pool import Pool
 
 VALUE_STEP, VALUE_META_STEP = 0.3, 0.005  # a gain at first and at most, and how fast it tunes itself
+OFTEN = 400.0  # recent visits to a state, beyond which its step falls in proportion: it can afford to average
+CALMEST = 0.33  # the part of the step that remains
 LAMBDA = 0.8
 RATE_STEP = 0.0005  # ᾱ, at least
 FIRST_RATE_STEPS = 20  # ᾱ starts as 1 / (this + t)
@@ -61,11 +63,17 @@ class Value(Part):
         cost = self.rate + REAL_CENTRING * self.level
         errors = self.gvf.scalar_error(0, x, reward - cost, stopping, y)
         error = float(errors[0])
-        self.gvf.update(0, x, self.step_sizes.adapt(0, x, shares(self.pool.count, x, 1), error, 0.0), errors, stopping)
+        self.gvf.update(0, x, self._steps(x, error), errors, stopping)
         self.squared_error += ERROR_STEP * (error * error - self.squared_error)
         if self.average:
             self.rate += max(RATE_STEP, 1 / (FIRST_RATE_STEPS + self.pool.history.now)) * (error + cost - self.rate)
         return error
+
+    def _steps(self, x: Tensor, error: float) -> Tensor:
+        """α for each of x. A state has been visited no more often than its rarest feature has been on."""
+        steps = self.step_sizes.adapt(0, x, shares(self.pool.count, x, 1), error, 0.0)
+        multiply(steps, max(CALMEST, OFTEN / max(OFTEN, least(self.pool.count, x))))
+        return steps
 
     def _centre(self) -> None:
         """Pulls the mean differential value to zero. Eq. 13 leaves it free, and planning would make it drift fast.

@@ -11,7 +11,7 @@ from tenure.agent.planning.models import Models
 from tenure.agent.state.evidence import COUNT, SQUARES, SUM, Evidence
 from tenure.agent.state.tenure import NOBODY
 
-HARM = 3.0  # the z-score that dismisses a unit
+HARM = 6.0  # the z-score that dismisses a unit
 MEMORY = 30000  # steps over which evidence fades
 
 
