@@ -50,17 +50,17 @@ class Models(Part):
     def learn(self, action: int, x: Tensor, reward: float, y: Tensor) -> float:
         """Learns from one step. Returns the surprise: the error in the backed-up value."""
         add_at(self.visits[action], x, 1)
-        first, split = 1 / least(self.visits[action], self.settled(x)), shares(self.pool.count, x, 2)
-        first = max(first, SURE_STEP * self.determinism.degree())
+        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.determinism.degree()
+        floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)
         surprise = self.reward_error = float(errors[0])
-        self.reward.update(action, x, self.reward_steps.adapt(action, x, split, surprise, first), errors, 1.0)
+        self.reward.update(action, x, self.reward_steps.adapt(action, x, split, surprise, floor), errors, 1.0)
 
         errors = self.change_errors(action, x, y)
         error = dot(self.prices(), errors)
-        self.correct(action, x, self.change_steps.adapt(action, x, split, error, first), errors)
+        self.correct(action, x, self.change_steps.adapt(action, x, split, error, floor), errors)
 
-        multiply(split, max(first, REST_STEP))
+        multiply(split, max(floor, REST_STEP))
         surprise += error + self.value.discount * self.rest.fit(action, x, split, self.untenured_value(y))
         self.squared_error += max(ERROR_STEP, 1 / self.pool.history.now) * (surprise * surprise - self.squared_error)
         return surprise
@@ -90,12 +90,15 @@ class Models(Part):
                 value += self.value.weight(int(i))
         return value
 
+    def is_settled(self, i: int) -> bool:
+        """Untenured conjunctions come and go: a new one does not make a first visit."""
+        return not self.pool.is_conjunction(i) or self.tenure.holds(i)
+
     def settled(self, x: Tensor) -> Tensor:
-        """x without its untenured conjunctions: a new one does not make a first visit."""
         out, size = full(x, len(x), 0), 0
         for i in x:
             out[size] = i
-            size += not self.pool.is_conjunction(int(i)) or self.tenure.holds(int(i))
+            size += self.is_settled(int(i))
         return out[:size]
 
     def tries(self, x: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from tenure.agent.state.tenure import NOBODY
 
 VALUE, OPTIONS, CURIOSITY = range(3)  # queues
 NOT_URGENT = 0.001
-SPARSE = 6.0  # tenured features on at a time, below which a landmark mostly stands for one state
+SPARSE = 6.0  # settled features on at a time, below which a landmark mostly stands for one state
 
 
 class SearchControl(Part):
@@ -36,9 +36,9 @@ class SearchControl(Part):
     def review(self) -> None:
         """Notes whether states are sparse. If not, a landmark stands for too many to guide planning or curiosity."""
         on = 0.0
-        for holder in self.tenure.holder[: self.tenure.used]:
-            if holder != NOBODY:
-                on += float(self.pool.count[holder])
+        for i in range(self.pool.cell.size):
+            if self.pool.is_read(i) and self.models.is_settled(i):
+                on += float(self.pool.count[i])
         self.sparse = bool(on < SPARSE * self.pool.count[BIAS])
 
     def landmark(self, x: Tensor) -> int:

@@ -9,6 +9,7 @@ from tenure.agent.state.cell import BIAS, FOREVER
 from tenure.agent.state.chronicle import ADMITTED, DEMOTED, DISMISSED, TENURED
 from tenure.agent.state.tenure import NOBODY
 from tenure.agent.state.tester import Tester
+from tenure.agent.state.utility import RARITY_WORTH
 
 CHALLENGE = 10.0  # the ratio of utilities that takes a place from its holder
 MOST_ADMITTED = 48  # units with memory that the heads read
@@ -18,9 +19,10 @@ FIRST_UTILITY = 0.1  # of a newly admitted unit
 
 
 class Curator(Part):
-    """An input has tenure from first sight, and a unit with memory from admission, while there are free places.
+    """An input has tenure from first sight, if need be in place of the least useful holder.
 
-    Otherwise the most useful candidate at each review gets a free place, or takes that of a far less useful holder.
+    A unit with memory has it from admission, while there are free places. Otherwise the most useful candidate at each
+    review gets a free place, or takes that of a far less useful holder.
     """
 
     def __init__(self, behaviour: Behaviour, predictions: Predictions) -> None:
@@ -35,21 +37,31 @@ class Curator(Part):
         for feature in x:
             i = int(feature)
             if self.pool.count[i] == 1 and i < self.pool.cell.first_unit and not self.tenure.holds(i):
+                weakest = self._weakest() if self.tenure.vacancy() == NOBODY else NOBODY
+                if weakest != NOBODY:
+                    self.demote(weakest)
+                self.pool.utility[i] = RARITY_WORTH
                 self.promote(i)
+
+    def _weakest(self) -> int:
+        """The least useful holder of a place. The bias holds the first for life."""
+        weakest = NOBODY
+        for holder in self.tenure.holder[1 : self.tenure.used]:
+            if holder != NOBODY and (weakest == NOBODY or self.pool.utility[holder] < self.pool.utility[weakest]):
+                weakest = int(holder)
+        return weakest
 
     def review(self) -> None:
         pool, tenure, utility = self.pool, self.tenure, self.pool.utility
-        worst, mean = NOBODY, 0.0
-        for holder in tenure.holder[1 : tenure.used]:  # the bias holds the first place, for life
+        worst, mean = self._weakest(), 0.0
+        for holder in tenure.holder[1 : tenure.used]:
             if holder != NOBODY:
                 mean += float(utility[holder]) / (tenure.granted - tenure.revoked)
-                if worst == NOBODY or utility[holder] < utility[worst]:
-                    worst = int(holder)
-        best, most = NOBODY, 0.0
+        best, most, least = NOBODY, 0.0, DECLINE * min(mean - RARITY_WORTH, FIRST_UTILITY)
         for i in range(BIAS + 1, pool.cell.size):
             if not pool.is_read(i) or not pool.count[i]:
                 continue
-            declined = utility[i] < DECLINE * min(mean, FIRST_UTILITY) and pool.age(i) > APPRENTICESHIP
+            declined = utility[i] < least and pool.age(i) > APPRENTICESHIP
             if i >= pool.first_memory and (declined or self.tester.is_harmful(i)):
                 self.dismiss(i)
             elif tenure.holds(i):

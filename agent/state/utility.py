@@ -13,6 +13,7 @@ from tenure.agent.state.cell import BIAS, LITERALS, PER_FEATURE
 UTILITY_STEP = 0.1  # per review
 POLICY_WORTH = 0.1  # of a logit, in spans
 OPTION_WORTH = 0.001  # of its option's usefulness
+RARITY_WORTH = 1e-6  # of an input that is nearly always off; this decides tenure until there are weights
 INHERITANCE = 0.5  # of a unit's utility, by each of its parents
 
 
@@ -40,6 +41,8 @@ class Utility(Part):
                 p = pool.activity(i)
                 spread = math.sqrt(p if i < pool.first_memory else p * (1 - p))
                 utility = max(spread * self._weights(i), float(self.owed[i]))
+                if i < cell.first_unit:
+                    utility = max(utility, RARITY_WORTH * (1 - p))
                 pool.utility[i] += UTILITY_STEP * (utility - pool.utility[i])
                 pool.learning_utility[i] += UTILITY_STEP * (spread * self._step_size(i) - pool.learning_utility[i])
             self.owed[i] = 0

@@ -1,3 +1,4 @@
 # @package _global_
 tasks: [door_key]
-settings: [agent.state.places=32, random_utility agent.state.places=32]
+seeds: 30
+settings: [agent.state.places=64, random_utility agent.state.places=64]
