@@ -13,7 +13,7 @@ from tenure.agent.state.tenure import NOBODY
 
 NEAR = 6.0  # steps from a payment, within which an option's end gets the credit
 COMMON = 0.2  # a feature with more activity than this needs no option
-RARE = 0.005  # and one with less than this needs it no more for that
+RARE = 0.005  # and one with less than this gives it too little to learn from
 YOUTH = 500  # steps in which a new option's values spread; it cannot be replaced, and counts as near
 TRIAL = 10000  # steps in which it must earn something
 WORTHLESS = 0.01  # usefulness
@@ -90,11 +90,19 @@ class OptionCurator(Part):
             if vacant == NOBODY or i == NOBODY or self.merit[place] < -WORTHLESS:
                 continue
             activity = self.pool.activity(i)
-            need = float(self.pool.utility[i]) / (activity + RARE)
-            if need > most and activity < COMMON and self.option_for(place) == NOBODY:
-                chosen, most = place, need
+            if RARE < activity < COMMON and self.pool.utility[i] > most * activity and not self._is_served(i):
+                chosen, most = place, float(self.pool.utility[i]) / activity
         if chosen != NOBODY:
             self.adopt(vacant, chosen)
+
+    def _is_served(self, i: int) -> bool:
+        """Whether feature i has an option, or a twin of it has: one that has been on at the same steps."""
+        pool, served = self.pool, False
+        for place in self.subproblems.goal:
+            if place != NOBODY:
+                k = self.tenure.holder[place]
+                served |= bool(pool.last_on[k] == pool.last_on[i] and pool.count[k] == pool.count[i])
+        return served
 
     def option_for(self, place: int) -> int:
         for option in range(self.options.count):

@@ -104,6 +104,5 @@ class Pursuit(Part):
         if shifted:
             self.success += SUCCESS_STEP * (paid - self.success)
         if not paid:
-            self.loyal_until = 0
-        self.curator.tried[self.option] = -FOREVER if paid else self.history.now
+            self.loyal_until, self.curator.tried[self.option] = 0, self.history.now
         self.option = NOBODY

@@ -57,7 +57,8 @@ class Planner(Part):
             return logits
         tries = self.models.tries(x)
         values = self.backed_up(x, tries, learn)
-        top, temperature = float(values[largest(values)]), self._temperature(values)
+        top = float(values[largest(values)])
+        temperature = self._temperature(top)
         for a in range(len(logits)):
             loss = min(scale.in_spans(top - float(values[a])) / temperature, CONVICTION * math.sqrt(1 + tries[a]))
             logits[a] += novelty * NOVELTY / (1 + tries[a]) - loss
@@ -69,12 +70,12 @@ class Planner(Part):
             self.done += 1
         return logits
 
-    def _temperature(self, values: Tensor) -> float:
+    def _temperature(self, top: float) -> float:
         """τ. Chance narrows the gaps between actions, and explores by itself, so a random world gets a lower one."""
         warmth = max(COLDEST, self.models.determinism.degree())
         if self.value.average:
             return AVERAGE_TEMPERATURE * warmth
-        return TEMPERATURE * min(1.0, max(warmth, abs(self.value.scale.in_spans(float(values[largest(values)])))))
+        return TEMPERATURE * min(1.0, max(warmth, abs(self.value.scale.in_spans(top))))
 
     def target(self, logits: Tensor, values: Tensor) -> float:
         return dot(softmax(logits), values)
