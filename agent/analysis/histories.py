@@ -1,6 +1,7 @@
 """What an agent makes of a given history."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,23 +85,16 @@ def run_option(
     if option not in slots:
         raise ValueError(f"there is no option {option}; the agent has the ids {sorted(slots)}")
     slot, (states, state) = slots[option], probe.episode(observations, rewards, actions)
-    on, end = states[-1], ""
-    taken: list[Any] = []
-    projection, total, duration, weight = probe.project(slot, on), 0.0, 0.0, 1.0
-    while not end:
-        if random.random() < probe.stopping(slot, on):
-            end = "stopped"
-        elif len(taken) >= limit:
-            end = "limit"
-        else:
-            policy = probe.option_policy(slot, on).astype(float)
-            action = int(random.choice(len(policy), p=policy / policy.sum()))
-            taken.append(probe.actions[action])
-            observation, reward, terminated, truncated, _ = env.step(probe.actions[action])
-            total, duration, weight = total + weight * float(reward), duration + weight, weight * probe.discount
-            (on,), state = probe.follow([observation], [float(reward)], [action], state)
-            if terminated or truncated:
-                end, weight = ("terminated", 0.0) if terminated else ("truncated", weight)
+    projection = probe.project(slot, states[-1])
+    steps = list(islice(probe.run_option(slot, env, state, random), limit))
+    on, end = steps[-1].on if steps else states[-1], "stopped"
+    if steps and (steps[-1].terminated or steps[-1].truncated):
+        end = "terminated" if steps[-1].terminated else "truncated"
+    elif len(steps) == limit and probe.stopping(slot, on) < 1:
+        end = "limit"
+    weights = probe.discount ** np.arange(len(steps) + 1)
+    total, duration = float(weights[:-1] @ [step.reward for step in steps]), float(weights[:-1].sum())
+    weight = 0.0 if end == "terminated" else float(weights[-1])
     value = total - probe.rate * duration + weight * probe.value(on)
     outcome = {"projected": projection[:3], "actual": (total, duration, value)}
     described, tenured = probe.describe_features(), probe.statistics.tenured.nonzero()[:, 0].tolist()
@@ -110,4 +104,6 @@ def run_option(
         ["definition", "projected", "actual"],
     )
     features = features.sort_values("projected", ascending=False, kind="stable")
-    return OptionRun(pd.DataFrame(outcome, ["reward", "duration", "value"]), features, taken, end)
+    return OptionRun(
+        pd.DataFrame(outcome, ["reward", "duration", "value"]), features, [step.action for step in steps], end
+    )

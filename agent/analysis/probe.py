@@ -1,12 +1,13 @@
 """The one place where analysis reads the agent's parts."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from gymnasium import Env
 from torch import Tensor, nn
 
 from tenure.agent.agent import Agent
@@ -29,6 +30,14 @@ class Projection(NamedTuple):
     duration: float
     value: float  # b(s, o)
     features: np.ndarray  # [slots] at the option's end; NaN for a feature without tenure
+
+
+class OptionStep(NamedTuple):
+    action: Any
+    reward: float
+    on: Tensor  # the state that followed
+    terminated: bool
+    truncated: bool
 
 
 class Probe:
@@ -148,6 +157,17 @@ class Probe:
 
     def stopping(self, option: int, on: Tensor) -> float:
         return self._agent.options.subproblems.stopping(option, self._places(on))
+
+    def run_option(self, option: int, env: Env, state: State, random: np.random.Generator) -> Iterator[OptionStep]:
+        """Steps `env`, which stands at `state`, until the option stops or the episode ends."""
+        on, ended = state.on[0] > 0.5, False
+        while not ended and random.random() >= self.stopping(option, on):
+            policy = self.option_policy(option, on).astype(float)
+            action = int(random.choice(len(policy), p=policy / policy.sum()))
+            observation, reward, terminated, truncated, _ = env.step(self.actions[action])
+            (on,), state = self.follow([observation], [float(reward)], [action], state)
+            ended = terminated or truncated
+            yield OptionStep(self.actions[action], float(reward), on, terminated, truncated)
 
     def project(self, option: int, on: Tensor) -> Projection:
         agent, models = self._agent, self._agent.options.models

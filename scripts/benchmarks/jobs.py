@@ -5,7 +5,8 @@ import functools
 import hashlib
 import importlib.resources
 import json
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -56,6 +57,12 @@ class Job:
     def peer(self) -> str | None:
         return self.setting if self.setting in peers.PEERS else None
 
+    def environment(self) -> AbstractContextManager[gym.Env]:
+        """Readies this process as tenure-train would, and makes the task."""
+        torch.set_num_threads(1)
+        seed_globals(self.run.seed)
+        return closing(make_env(self.run.env.id, self.run.env.kwargs))
+
     def result_file(self, folder: Path) -> Path:
         """Named for all that decides the result: a changed agent never reads a stale one, and its peers keep theirs."""
         run = dataclasses.asdict(self.run)
@@ -102,14 +109,17 @@ class ScaledRewards:
         return self._agent.step(reward * self._scale, observation, terminated, truncated)
 
 
+def with_predictions(stream: Iterator[Transition], agent: Agent) -> Iterator[Transition]:
+    """The stream with the agent's answers in each step's info, for a metric to read."""
+    return (step._replace(info=step.info | {"predictions": agent.predictions()}) for step in stream)
+
+
 def measure(job: Job, result_file: Path) -> None:
     """Train as tenure-train would, with no run folder, until the metric has its answer. A peer uses all its steps."""
     run, metric, scale = job.run, job.task.metric, job.task.reward_scale
     assert run.steps is not None
-    torch.set_num_threads(1)
-    seed_globals(run.seed)
     result: dict[str, Any] = {"task": job.task_name, "setting": job.setting, "seed": run.seed, "diverged": False}
-    with closing(make_env(run.env.id, run.env.kwargs)) as env:
+    with job.environment() as env:
         agent = None
         try:
             if job.peer:
@@ -122,7 +132,7 @@ def measure(job: Job, result_file: Path) -> None:
                 agent = Agent(env.observation_space, env.action_space, run.agent, run.seed)
                 stream = interact(ScaledRewards(agent, scale), env, Position(run.seed))
                 if run.agent.predictions:
-                    stream = (step._replace(info=step.info | {"predictions": agent.predictions()}) for step in stream)
+                    stream = with_predictions(stream, agent)
             values = metric.measure(islice(stream, run.steps), run.steps)
         except FloatingPointError:
             values, result["diverged"] = [None] * len(metric.figures), True

@@ -11,10 +11,9 @@ from gymnasium import Env
 
 from tenure.agent import Agent
 from tenure.agent.analysis.probe import Probe
-from tenure.agent.state.cell import State
 from tenure.scripts.benchmarks.jobs import Job
 from tenure.scripts.benchmarks.metrics import Figure
-from tenure.scripts.run.loop import Position, interact, make_env, seed_globals
+from tenure.scripts.run.loop import Position, interact
 
 FIGURES = (
     Figure("steps that an option lasts", ".1f"),
@@ -23,18 +22,6 @@ FIGURES = (
     Figure("share of backups won by options", ".3f"),
 )
 _STARTS, _BETWEEN_STARTS, _LIMIT = 10, 7, 30
-
-
-def _run_option(probe: Probe, option: int, env: Env, state: State, random: np.random.Generator) -> tuple[int, bool]:
-    """Its length, and whether its feature is on at its end."""
-    steps, ended = 0, False
-    while steps < _LIMIT and not ended and random.random() >= probe.stopping(option, state.on[0]):
-        policy = probe.option_policy(option, state.on[0]).astype(float)
-        action = int(random.choice(len(policy), p=policy / policy.sum()))
-        observation, reward, terminated, truncated, _ = env.step(probe.actions[action])
-        _, state = probe.follow([observation], [float(reward)], [action], state)
-        steps, ended = steps + 1, terminated or truncated
-    return steps, bool(state.on[0, probe.goals[option]])
 
 
 def _trials(agent: Agent, env: Env, position: Position, seed: int) -> Iterator[tuple[int, bool, bool]]:
@@ -52,18 +39,17 @@ def _trials(agent: Agent, env: Env, position: Position, seed: int) -> Iterator[t
                 break
         for option, feature in probe.goals.items():
             if not state.on[0, feature]:
-                yield *_run_option(probe, option, copy.deepcopy(start), state, random), bool(seen[feature])
+                steps = list(islice(probe.run_option(option, copy.deepcopy(start), state, random), _LIMIT))
+                yield len(steps), bool(steps and steps[-1].on[feature]), bool(seen[feature])
 
 
 def measure(job: Job) -> list[float | None]:
     """Trains, and returns a value for each of `FIGURES`."""
-    run = job.run
-    torch.set_num_threads(1)
-    seed_globals(run.seed)
-    env, position = make_env(run.env.id, run.env.kwargs), Position(run.seed)
-    agent = Agent(env.observation_space, env.action_space, run.agent, run.seed)
-    for _ in islice(interact(agent, env, position), run.steps):
-        pass
-    trials = list(_trials(agent.eval(), env, position, run.seed))
+    run, position = job.run, Position(job.run.seed)
+    with job.environment() as env:
+        agent = Agent(env.observation_space, env.action_space, run.agent, run.seed)
+        for _ in islice(interact(agent, env, position), run.steps):
+            pass
+        trials = list(_trials(agent.eval(), env, position, run.seed))
     means = map(fmean, zip(*trials, strict=True)) if trials else [None] * 3
     return [*means, agent.statistics()["planning/share_won_by_options"]]

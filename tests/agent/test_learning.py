@@ -4,6 +4,7 @@ from itertools import islice
 
 from tenure.agent import Agent, AgentConfig
 from tenure.envs import make
+from tenure.scripts.benchmarks.jobs import with_predictions
 from tenure.scripts.benchmarks.metrics import ACCURACY, PREDICTION_ERROR, RETURN, SCORE, SIGNAL_DISCOUNT
 from tenure.scripts.run.loop import Position, interact
 
@@ -14,8 +15,7 @@ NO_GENERATION = {"state": {"generate": False}}
 def measure(metric, env, steps, settings=None, learn=True):
     agent = Agent(env.observation_space, env.action_space, AgentConfig.from_dict(settings or {})).train(learn)
     stream = islice(interact(agent, env, Position(0)), steps)
-    answered = (step._replace(info=step.info | {"predictions": agent.predictions()}) for step in stream)
-    return metric.measure(answered, steps)[0]
+    return metric.measure(with_predictions(stream, agent), steps)[0]
 
 
 def test_door_key_is_solved():

@@ -106,13 +106,11 @@ def test_an_option_model_needs_its_correction():
 
 @pytest.mark.parametrize("exact_models", [True, False])
 def test_default_planning_with_tilings_settles_where_it_does_with_cells(rooms, exact_models):
-    times = np.array([0, 60_000, 80_000])
-    cells = tilings.planned(rooms, SEED, True, times)[0][-1]
+    times = np.array([0, 60_000, 80_000] if exact_models else [0, 400_000, 500_000])
+    cells = tilings.planned(rooms, SEED, True, np.array([80_000]))[0][-1]
     values, greedy_return = tilings.planned(task("StompRooms-v0", tilings=True), SEED, exact_models, times)
     assert np.abs(values[0] - cells).max() > 0.9
-    assert np.abs(values[1:] - cells).max() < (0.01 if exact_models else 0.06)  # learned models keep a constant step
-    if not exact_models and greedy_return == 0:
-        pytest.xfail("the models' noise exceeds the gap between neighbouring states, so the greedy policy loops")
+    assert np.abs(values[1:] - cells).max() < (0.01 if exact_models else 0.03)
     assert greedy_return == pytest.approx(0.842943)
 
 
@@ -136,7 +134,7 @@ def test_two_loops_has_the_published_rate_and_values_only_under_the_average_obje
 
 
 def test_two_loops_has_the_published_values_at_the_default_step():
-    assert two_loops.evaluate(seeds(4))[1] == pytest.approx(two_loops.VALUES, abs=0.07)
+    assert two_loops.evaluate(seeds(4))[1] == pytest.approx(two_loops.VALUES, abs=0.05)
 
 
 def test_collision_has_the_published_errors():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 
 from tenure.agent.options.models import DURATION, FIRST_PLACE, REWARD
 
@@ -53,3 +54,13 @@ def test_planning_makes_a_model_right_sooner_than_learning_alone():
     best = exact_model(np.eye(2)[(np.arange(STATES) < GOAL).astype(int)], np.eye(STATES)[GOAL])
     planned, unplanned = (np.abs(trained(300, plan=plan)[2] - best).mean() for plan in (True, False))
     assert planned < unplanned / 2
+
+
+def test_options_go_neither_to_twins_nor_to_features_that_are_seldom_seen():
+    agent = build(spaces.MultiDiscrete([9, 9]), 2, TABULAR, options={"count": 12, "curate": False})
+    states = [step % 8 for step in range(800)]
+    states[400] = 8
+    agent.watch([(state, state) for state in states], [0.0] * 799, [0] * 799)
+    goals = agent.options.subproblems.goal
+    served = set(agent.tenure.holders(goals[goals >= 0]).tolist())
+    assert [len(served & set(features(agent, (state, state)).tolist())) for state in range(9)] == [1] * 8 + [0]
