@@ -8,7 +8,7 @@ from tenure.scripts.benchmarks.published.result import Result
 from tenure.scripts.benchmarks.published.rig import LEARN_MODELS, PLAN_VALUES, Rig
 from tenure.scripts.benchmarks.published.stream import record, task
 
-TIMES = np.linspace(0, 100_000, 41).astype(int)  # at which the values are read
+TIMES = np.linspace(0, 500_000, 51).astype(int)  # at which the values are read
 
 
 def planned(env: StompRooms, seed: int, exact_models: bool, times: np.ndarray = TIMES) -> tuple[np.ndarray, float]:
