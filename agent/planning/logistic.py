@@ -25,7 +25,10 @@ class LogisticModels(Models):
         return expected
 
     def chance(self, action: int, x: Tensor, place: int) -> float:
-        return float(self.project(action, x)[place])
+        logit = -PERSISTENCE
+        for i in x:
+            logit += float(self.change.weights[action, i, place]) + 2 * PERSISTENCE * int(self.tenure.place[i] == place)
+        return 0.5 + 0.5 * math.tanh(logit / 2)
 
     def change_errors(self, action: int, x: Tensor, y: Tensor) -> Tensor:
         errors = self.project(action, x)

@@ -9,7 +9,7 @@ from tenure.agent.kernels.primitives import dot, largest, softmax
 from tenure.agent.learning.actor import Actor
 from tenure.agent.options.options import Options
 from tenure.agent.planning.search_control import VALUE
-from tenure.agent.state.cell import NO_ACTION
+from tenure.agent.state.cell import BIAS, NO_ACTION
 from tenure.agent.state.tenure import NOBODY
 
 PLAN_STEP = 0.9  # for a state of two features
@@ -18,6 +18,7 @@ TEMPERATURE, AVERAGE_TEMPERATURE = 0.02, 0.01  # τ under each objective, in spa
 COLDEST = 0.35  # of those
 NOVELTY = 4.0  # logits added to an action never tried here
 CONVICTION = 4.0  # the most logits that the model can take from such an action
+ENDING = 0.5  # the chance of going on, below which what follows an action counts for less
 URGENT_SHARE, UNIFORM_SHARE = 0.6, 0.15  # of the planned states, where states are sparse; the rest are recent
 RUN = 16  # the mean length of a run of recent states, which are planned from backwards
 
@@ -45,10 +46,23 @@ class Planner(Part):
         for a in range(len(values)):
             if not tries[a]:
                 values[a] = v
+            elif not self.value.average:
+                values[a] = self._within_episode(a, x, float(values[a]))
         self.options.challenge(x, v, prices, values, learn)
         for a in range(len(values)):
             values[a] = self.value.capped(float(values[a]))
         return values
+
+    def _within_episode(self, action: int, x: Tensor, value: float) -> float:
+        """An action that ends the episode is worth its reward, whatever the model makes of the features after it.
+
+        The bias is on in every state but a terminal one, so its x̂ is the chance of going on.
+        """
+        room = self.models.chance(action, x, int(self.models.tenure.place[BIAS])) / ENDING
+        if room >= 1:
+            return value
+        reward, scale = self.models.reward.predict(action, x), self.value.scale
+        return min(max(value, reward + room * scale.low), reward + room * scale.high)
 
     def logits(self, x: Tensor, novelty: bool, learn: bool) -> Tensor:
         """The logits of π [actions]. If `learn`, this is also a backup of x."""
