@@ -25,6 +25,6 @@ def two_loops(seeds: range) -> Result:
     for state, published in enumerate(VALUES):
         result.add(f"value of state {state}", values[state], ".3f", str(published))
     error = np.abs(evaluate(seeds, step_size=SMALL_STEP)[1] - VALUES).max()
-    result.add(f"largest error of a value, at step {SMALL_STEP}", error, ".3f")
+    result.add(f"largest error of a value, at a gain of {SMALL_STEP}", error, ".3f")
     result.curves["even policy"] = np.arange(STEPS), rates
     return result
