@@ -145,7 +145,9 @@ class Core(Part):
         self.pursuit.observe(x, action, reward, ended)
         self.descent.learn(action, self.value.scale.in_spans(surprise))
         if self.value.scale.reward:
-            self.curator.test(action, surprise, novelty > 1)
+            admitted = self.curator.test(action, surprise, novelty > 1)
+            if self.generates:
+                self.generator.specialise(admitted)
         return novelty
 
     def _review(self) -> None:

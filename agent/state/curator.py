@@ -1,5 +1,6 @@
 """Curation of features (§1.4, §5.4): who is read by the heads, and who has tenure."""
 
+import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
@@ -13,6 +14,7 @@ from tenure.agent.state.utility import RARITY_WORTH
 
 CHALLENGE = 10.0  # the ratio of utilities that takes a place from its holder
 MOST_ADMITTED = 48  # units with memory that the heads read
+SETTLING = 10000  # steps after its admission in which a unit does not have to make room for another
 APPRENTICESHIP = 200  # steps before a conjunction can get tenure
 DECLINE = 0.01  # a unit with less than this much of the mean utility gives its place up
 FIRST_UTILITY = 0.1  # of a newly admitted unit
@@ -30,6 +32,7 @@ class Curator(Part):
         self.behaviour, self.predictions, self.models = behaviour, predictions, behaviour.planner.models
         self.pool, self.tenure, self.search = self.models.pool, self.models.tenure, behaviour.planner.search
         self.tester = Tester(self.models)
+        self.admitted_at = torch.zeros(self.pool.cell.size, dtype=torch.int64)
         self.admitted = scalar(0)
         self.dismissed = scalar(0)
 
@@ -98,30 +101,38 @@ class Curator(Part):
         self.tenure.revoke(i)
         self.pool.chronicle.note(DEMOTED, int(self.pool.ids[i]))
 
-    def test(self, action: int, surprise: float, notable: bool) -> None:
-        """Admits the unit that best explains the last step's surprise, if that was `notable` and any passes."""
+    def test(self, action: int, surprise: float, notable: bool) -> int:
+        """Admits the unit that best explains the last step's surprise, if that was `notable`. Returns it, or NOBODY."""
         pool, passed = self.pool, self.tester.observe(action, surprise)
-        if passed == NOBODY or not notable:
-            return
-        if self.admitted - self.dismissed >= MOST_ADMITTED:
-            worst = NOBODY
-            for i in range(pool.first_memory, pool.cell.size):
-                if pool.is_read(i) and (worst == NOBODY or pool.utility[i] < pool.utility[worst]):
-                    worst = i
-            self.dismiss(worst)
+        if passed == NOBODY or not notable or not self._make_room():
+            return NOBODY
         for rival in pool.history.on(pool.history.now - 1):  # its evidence was probably of the same error
             if rival >= pool.first_memory and not pool.is_read(int(rival)):
-                self.tester.discount(int(rival), 0.5)
-        pool.read_from[passed] = pool.born[passed]
+                self.tester.halve(int(rival), action)
+        pool.read_from[passed], self.admitted_at[passed] = pool.born[passed], pool.history.now
         pool.utility[passed] = max(FIRST_UTILITY, float(pool.utility[passed]))
         pool.chronicle.note(ADMITTED, int(pool.ids[passed]))
         self.promote(passed)
         self.admitted += 1
+        return passed
+
+    def _make_room(self) -> bool:
+        """Whether another unit can be admitted. A newcomer has small weights, so it would always be the one to go."""
+        if self.admitted - self.dismissed < MOST_ADMITTED:
+            return True
+        pool, worst = self.pool, NOBODY
+        for i in range(pool.first_memory, pool.cell.size):
+            settled = pool.is_read(i) and pool.history.now - self.admitted_at[i] > SETTLING
+            if settled and (worst == NOBODY or pool.utility[i] < pool.utility[worst]):
+                worst = i
+        if worst != NOBODY:
+            self.dismiss(worst)
+        return worst != NOBODY
 
     def dismiss(self, i: int) -> None:
         """Puts an admitted unit back on probation."""
         self._unread(i)
-        self.tester.discount(i, 0.0)
+        self.tester.clear(i)
         self.pool.chronicle.note(DISMISSED, int(self.pool.ids[i]))
         self.dismissed += 1
 
@@ -130,7 +141,7 @@ class Curator(Part):
         if self.pool.is_read(i):
             self._unread(i)
         if i >= self.pool.first_memory:
-            self.tester.discount(i, 0.0)
+            self.tester.clear(i)
         self.predictions.forget(i)
 
     def _unread(self, i: int) -> None:

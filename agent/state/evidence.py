@@ -27,9 +27,9 @@ class Evidence(Part):
         needed = max(SIGNIFICANCE * float(moments[SQUARES]), effect * float(moments[COUNT]))
         return float(moments[SUM]) ** 2 / needed if needed else 0.0
 
-    def discount(self, unit: int, factor: float) -> None:
-        multiply(self.moments[unit].ravel(), factor)
-        self.earlier_energy[unit] = self.energy - factor * (self.energy - self.earlier_energy[unit])
+    def clear(self, unit: int) -> None:
+        self.moments[unit] = 0
+        self.earlier_energy[unit] = self.energy
 
     def fade(self, factor: float) -> None:
         multiply(self.moments.ravel(), factor)

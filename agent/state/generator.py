@@ -21,6 +21,7 @@ LONGEST_DELAY = 8
 LONGEST_TRACE = 64
 LOOK_BACK = 250  # steps in which the parent of a trace or a latch was on
 RESETTING = 0.3  # the chance that a latch has a reset
+LASTING_MEMORY = 0.1  # the activity above which an admitted unit is specialised
 PAIR, DELAY, TRACE, LATCH, COMBINATION = range(5)  # kinds of memory
 
 
@@ -37,6 +38,14 @@ class Generator(Part):
             self._remember(self.pool.history.now - 1)
         if self.random.chance(PROPOSE * novelty + self._is_bare(self.pool.history.now - 1)):
             self._conjoin(self.pool.history.now - 1)
+
+    def specialise(self, i: int) -> None:
+        """Joins a newly admitted unit to the place where it told.
+
+        Steps go to the rarest features, so a memory that is on for long learns little of that place by itself.
+        """
+        if self.pool.cell.first_unit <= i < self.pool.cell.first_gated and self.pool.activity(i) > LASTING_MEMORY:
+            self._unit(self._rare(self.pool.history.now - 1, False), False, i, True, 1, NEVER)
 
     def _is_bare(self, time: int) -> bool:
         """Whether no conjunction was on. Such a state gets one at once, surprising or not."""

@@ -78,11 +78,16 @@ class Tester(Part):
         benefit = self.benefit[i - self.pool.first_memory]
         return bool(benefit[SUM] < -HARM * math.sqrt(benefit[SQUARES]))
 
-    def discount(self, i: int, factor: float) -> None:
+    def halve(self, i: int, action: int) -> None:
+        """Halves the evidence for unit i that came after this action."""
+        multiply(self.surprise.moments[i - self.pool.first_memory, action], 0.5)
+        multiply(self.reward.moments[i - self.pool.first_memory, action], 0.5)
+
+    def clear(self, i: int) -> None:
         unit = i - self.pool.first_memory
-        self.surprise.discount(unit, factor)
-        self.reward.discount(unit, factor)
-        multiply(self.benefit[unit], factor)
+        self.surprise.clear(unit)
+        self.reward.clear(unit)
+        self.benefit[unit] = 0
 
     def fade(self, steps: int) -> None:
         factor = 1 - steps / MEMORY
