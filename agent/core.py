@@ -28,7 +28,7 @@ from tenure.agent.state.generator import Generator
 from tenure.agent.state.nursery import Nursery
 from tenure.agent.state.observations import Entry
 from tenure.agent.state.pool import Pool
-from tenure.agent.state.tenure import Tenure
+from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.state.utility import Utility
 
 REVIEW = 32  # steps between reviews of the features and the options
@@ -146,7 +146,7 @@ class Core(Part):
         self.descent.learn(action, self.value.scale.in_spans(surprise))
         if self.value.scale.reward:
             admitted = self.curator.test(action, surprise, novelty > 1)
-            if self.generates:
+            if self.generates and admitted != NOBODY:
                 self.generator.specialise(admitted)
         return novelty
 

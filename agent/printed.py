@@ -33,7 +33,10 @@ class PrintedModels(Models):
 
 
 class PrintedPlanner(Planner):
-    """v(s) ← maxₒ b(s, o) (eq. 4)."""
+    """v(s) ← maxₒ b(s, o) (eq. 4), with b as the models give it."""
+
+    def _within_episode(self, action: int, x: Tensor, value: float) -> float:
+        return value
 
     def target(self, logits: Tensor, values: Tensor) -> float:
         return float(values[largest(values)])

@@ -79,6 +79,8 @@ def run_option(
     The actual figures are discounted as the model's are: Σ γᵏ R, Σ γᵏ and γᴷ x_K, and b = Σ γᵏ (R - R̄) + γᴷ v(x_K).
     They are one sample of what the model expects. `seed` draws the option's actions and its stopping.
     """
+    if limit < 0:
+        raise ValueError(f"limit must be at least 0, not {limit}")
     agent.check_spaces(env.observation_space, env.action_space)
     probe, random = Probe(agent), np.random.default_rng(seed)
     slots = {id: slot for slot, id in probe.option_ids.items()}
@@ -90,7 +92,7 @@ def run_option(
     on, end = steps[-1].on if steps else states[-1], "stopped"
     if steps and (steps[-1].terminated or steps[-1].truncated):
         end = "terminated" if steps[-1].terminated else "truncated"
-    elif len(steps) == limit and probe.stopping(slot, on) < 1:
+    elif len(steps) == limit and random.random() >= probe.stopping(slot, on):
         end = "limit"
     weights = probe.discount ** np.arange(len(steps) + 1)
     total, duration = float(weights[:-1] @ [step.reward for step in steps]), float(weights[:-1].sum())

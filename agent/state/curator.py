@@ -60,11 +60,11 @@ class Curator(Part):
         for holder in tenure.holder[1 : tenure.used]:
             if holder != NOBODY:
                 mean += float(utility[holder]) / (tenure.granted - tenure.revoked)
-        best, most, least = NOBODY, 0.0, DECLINE * min(mean - RARITY_WORTH, FIRST_UTILITY)
+        best, most, floor = NOBODY, 0.0, DECLINE * min(mean - RARITY_WORTH, FIRST_UTILITY)
         for i in range(BIAS + 1, pool.cell.size):
             if not pool.is_read(i) or not pool.count[i]:
                 continue
-            declined = utility[i] < least and pool.age(i) > APPRENTICESHIP
+            declined = utility[i] < floor and pool.age(i) > APPRENTICESHIP
             if i >= pool.first_memory and (declined or self.tester.is_harmful(i)):
                 self.dismiss(i)
             elif tenure.holds(i):
@@ -104,19 +104,24 @@ class Curator(Part):
     def test(self, action: int, surprise: float, notable: bool) -> int:
         """Admits the unit that best explains the last step's surprise, if that was `notable`. Returns it, or NOBODY."""
         pool, passed = self.pool, self.tester.observe(action, surprise)
-        if passed == NOBODY or not notable or not self._make_room():
+        if passed == NOBODY or not notable or not self.make_room():
             return NOBODY
         for rival in pool.history.on(pool.history.now - 1):  # its evidence was probably of the same error
             if rival >= pool.first_memory and not pool.is_read(int(rival)):
                 self.tester.halve(int(rival), action)
-        pool.read_from[passed], self.admitted_at[passed] = pool.born[passed], pool.history.now
-        pool.utility[passed] = max(FIRST_UTILITY, float(pool.utility[passed]))
-        pool.chronicle.note(ADMITTED, int(pool.ids[passed]))
-        self.promote(passed)
-        self.admitted += 1
+        self.admit(passed)
         return passed
 
-    def _make_room(self) -> bool:
+    def admit(self, i: int) -> None:
+        """Lets the heads read a unit with memory."""
+        pool = self.pool
+        pool.read_from[i], self.admitted_at[i] = pool.born[i], pool.history.now
+        pool.utility[i] = max(FIRST_UTILITY, float(pool.utility[i]))
+        pool.chronicle.note(ADMITTED, int(pool.ids[i]))
+        self.promote(i)
+        self.admitted += 1
+
+    def make_room(self) -> bool:
         """Whether another unit can be admitted. A newcomer has small weights, so it would always be the one to go."""
         if self.admitted - self.dismissed < MOST_ADMITTED:
             return True

@@ -27,6 +27,9 @@ class Evidence(Part):
         needed = max(SIGNIFICANCE * float(moments[SQUARES]), effect * float(moments[COUNT]))
         return float(moments[SUM]) ** 2 / needed if needed else 0.0
 
+    def halve(self, unit: int, action: int) -> None:
+        multiply(self.moments[unit, action], 0.5)
+
     def clear(self, unit: int) -> None:
         self.moments[unit] = 0
         self.earlier_energy[unit] = self.energy

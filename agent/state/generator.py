@@ -44,7 +44,7 @@ class Generator(Part):
 
         Steps go to the rarest features, so a memory that is on for long learns little of that place by itself.
         """
-        if self.pool.cell.first_unit <= i < self.pool.cell.first_gated and self.pool.activity(i) > LASTING_MEMORY:
+        if i < self.pool.cell.first_gated and self.pool.activity(i) > LASTING_MEMORY:
             self._unit(self._rare(self.pool.history.now - 1, False), False, i, True, 1, NEVER)
 
     def _is_bare(self, time: int) -> bool:

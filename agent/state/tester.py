@@ -80,8 +80,8 @@ class Tester(Part):
 
     def halve(self, i: int, action: int) -> None:
         """Halves the evidence for unit i that came after this action."""
-        multiply(self.surprise.moments[i - self.pool.first_memory, action], 0.5)
-        multiply(self.reward.moments[i - self.pool.first_memory, action], 0.5)
+        self.surprise.halve(i - self.pool.first_memory, action)
+        self.reward.halve(i - self.pool.first_memory, action)
 
     def clear(self, i: int) -> None:
         unit = i - self.pool.first_memory

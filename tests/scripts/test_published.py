@@ -104,10 +104,14 @@ def test_an_option_model_needs_its_correction():
     assert option_models.corrected_errors(env, slipped, "tree_backup")[-1] > 0.25
 
 
+@pytest.fixture(scope="module")
+def cells(rooms):
+    return tilings.planned(rooms, SEED, True, np.array([80_000]))[0][-1]
+
+
 @pytest.mark.parametrize("exact_models", [True, False])
-def test_default_planning_with_tilings_settles_where_it_does_with_cells(rooms, exact_models):
+def test_default_planning_with_tilings_settles_where_it_does_with_cells(cells, exact_models):
     times = np.array([0, 60_000, 80_000] if exact_models else [0, 400_000, 500_000])
-    cells = tilings.planned(rooms, SEED, True, np.array([80_000]))[0][-1]
     values, greedy_return = tilings.planned(task("StompRooms-v0", tilings=True), SEED, exact_models, times)
     assert np.abs(values[0] - cells).max() > 0.9
     assert np.abs(values[1:] - cells).max() < (0.01 if exact_models else 0.03)

@@ -85,6 +85,21 @@ def test_demotion_leaves_every_backed_up_value_as_it_was():
     torch.testing.assert_close(backed_up(), before, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("as_printed", [False, True])
+def test_an_action_that_ends_the_episode_is_worth_its_reward_whatever_the_model_projects(as_printed):
+    agent = build(2, 1, TABULAR, as_printed=as_printed, options={"count": 0})
+    state, action = 0, agent.start(0)
+    for _ in range(400):
+        if agent.step(1.0 - 0.8 * state, 1, state == 1, False) is None:
+            agent.start(0)
+        state = 1 - state
+    start, end = features(agent, 0), features(agent, 1)
+    agent.value.gvf.weights[0, start[1]] = 0.5
+    agent.models.change.weights[action, end[1], agent.tenure.place[start[1]]] += 1  # as if it led back to the start
+    (value,) = agent.planner.backed_up(end, agent.models.tries(end), False).tolist()
+    assert (value == pytest.approx(0.2, abs=0.05)) != as_printed
+
+
 def best_values():
     """q* [action, state], by value iteration."""
     exact = np.zeros((2, STATES))

@@ -1,6 +1,11 @@
-"""Who has tenure when places are scarce."""
+"""Who has tenure when places are scarce, and which memories the heads read."""
 
+import pytest
+import torch
 from gymnasium import spaces
+
+from tenure.agent.state.cell import NEVER, PER_FEATURE
+from tenure.agent.state.curator import MOST_ADMITTED, SETTLING
 
 from ..support import TABULAR, build, features
 
@@ -13,3 +18,32 @@ def test_a_new_input_takes_the_place_of_one_that_never_changes():
     agent.watch([(0, 0), (0, 3)])
     assert agent.tenure.holds(int(features(agent, (0, 3))[2])) and agent.tenure.holds(varying)
     assert not agent.tenure.holds(constant)
+
+
+def admit(agent, utility):
+    """Makes a unit with memory that the heads read, as if it had just passed its test."""
+    i = agent.pool.first_memory + agent.curator.admitted
+    agent.pool.create(i, torch.tensor([PER_FEATURE * agent.state.first_input, 0, 0, 0]), NEVER, 2 + i)
+    agent.curator.admit(i)
+    agent.pool.utility[i] = utility
+    return i
+
+
+def test_only_a_settled_unit_makes_room_and_the_least_useful_goes():
+    agent = build(4, 2, state={"capacity": 3 * MOST_ADMITTED, "generate": False})
+    strong, weak = admit(agent, 0.5), admit(agent, 0.4)
+    newcomers = [admit(agent, 0.1) for _ in range(MOST_ADMITTED - 2)]
+    assert not agent.curator.make_room()
+    agent.curator.admitted_at[[strong, weak]] -= SETTLING + 1
+    assert agent.curator.make_room()
+    assert not agent.pool.is_read(weak) and all(map(agent.pool.is_read, [strong, *newcomers]))
+
+
+@pytest.mark.parametrize("activity", [0.5, 0.01])
+def test_only_a_lasting_memory_is_joined_to_the_place_where_it_told(activity):
+    agent = build(4, 2, state={"generate": False})
+    memory = admit(agent, 0.1)
+    agent.watch([0, 1, 2, 3] * 25)
+    agent.pool.count[memory], made = activity * 100, agent.pool.made
+    agent.generator.specialise(memory)
+    assert agent.pool.made - made == agent.pool.dependants[memory] == (activity > 0.1)
