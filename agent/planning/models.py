@@ -16,6 +16,7 @@ from tenure.agent.state.tenure import NOBODY, Tenure
 CHANGE_STEP, CHANGE_META_STEP = 0.1, 0.05  # a gain at first, and how fast it tunes itself
 REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
 SURE_STEP = 0.2  # the least gain in a deterministic world
+MEMORY_STEP = 0.005  # the least step size of a unit with memory, in the model of the reward
 REST_STEP = 0.2
 REFRESH_STEP = 0.5
 CHEAP = 2000  # features × places, up to which no worth is reused: among few features, a stale one makes values swing
@@ -54,7 +55,7 @@ class Models(Part):
         floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)
         surprise = self.reward_error = float(errors[0])
-        self.reward.update(action, x, self.reward_steps.adapt(action, x, split, surprise, floor), errors, 1.0)
+        self.reward.update(action, x, self._reward_steps(action, x, split, floor), errors, 1.0)
 
         errors = self.change_errors(action, x, y)
         error = dot(self.prices(), errors)
@@ -64,6 +65,14 @@ class Models(Part):
         surprise += error + self.value.discount * self.rest.fit(action, x, split, self.untenured_value(y))
         self.squared_error += max(ERROR_STEP, 1 / self.pool.history.now) * (surprise * surprise - self.squared_error)
         return surprise
+
+    def _reward_steps(self, action: int, x: Tensor, split: Tensor, floor: float) -> Tensor:
+        """α for each of x. By rarity alone, conjunctions of noise would leave a lasting memory almost nothing."""
+        steps = self.reward_steps.adapt(action, x, split, self.reward_error, floor)
+        for k in range(len(x)):
+            if x[k] >= self.pool.first_memory:
+                steps[k] = max(MEMORY_STEP, float(steps[k]))
+        return steps
 
     def change_errors(self, action: int, x: Tensor, y: Tensor) -> Tensor:
         """x′ - x̂ [places]."""
