@@ -43,6 +43,7 @@ class Models(Part):
         self.change_steps = StepSizes(actions, features, CHANGE_STEP, 1.0, CHANGE_META_STEP)
         self.determinism = Determinism()
         self.visits = torch.zeros(actions, features)
+        self.endings = torch.zeros(actions, dtype=torch.int64)  # episodes that each action has ended
         self.worth = torch.zeros(features, actions)  # each feature's term of each backed-up value, cached
         self.stamp = torch.full((features,), -FOREVER)  # when it was computed
         self.squared_error = scalar(0.0)
@@ -51,6 +52,7 @@ class Models(Part):
     def learn(self, action: int, x: Tensor, reward: float, y: Tensor) -> float:
         """Learns from one step. Returns the surprise: the error in the backed-up value."""
         add_at(self.visits[action], x, 1)
+        self.endings[action] += len(y) == 0
         split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.determinism.degree()
         floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)

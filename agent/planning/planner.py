@@ -46,7 +46,7 @@ class Planner(Part):
         for a in range(len(values)):
             if not tries[a]:
                 values[a] = v
-            elif not self.value.average:
+            elif self.models.endings[a] and not self.value.average:
                 values[a] = self._within_episode(a, x, float(values[a]))
         self.options.challenge(x, v, prices, values, learn)
         for a in range(len(values)):

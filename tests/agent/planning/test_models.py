@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 import torch
 
+from tenure.agent.planning.models import MEMORY_STEP
+from tenure.agent.state.cell import BIAS
+
 from ..support import TABULAR, build, features, walk
 
 STATES, DISCOUNT = 5, 0.8
@@ -132,3 +135,14 @@ def test_planning_finds_the_best_values_even_of_states_that_the_agent_avoids(bac
         if step % 100 == 0:
             values.append([agent.value.predict(x) for x in xs])
     assert np.allclose(np.median(values, 0), best_values().max(0), atol=0.1) == (backups > 0)
+
+
+@pytest.mark.parametrize("as_memory", [True, False])
+def test_a_common_feature_learns_the_reward_beside_a_rare_one_only_if_it_is_a_memory(as_memory):
+    agent = build(2, 1, state={"generate": False})
+    rare, common = agent.state.first_input, agent.pool.first_memory - (not as_memory)
+    x = torch.tensor([BIAS, rare, common])
+    agent.pool.count[x] = torch.tensor([1e4, 1, 5e3], dtype=agent.pool.count.dtype)
+    agent.watch([1, 1])
+    agent.models.learn(0, x, 1.0, x)
+    assert agent.models.reward.weights[0, common, 0] == pytest.approx(MEMORY_STEP * as_memory)
