@@ -18,7 +18,7 @@ REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
 SURE_STEP = 0.2  # the least gain in a deterministic world
 MEMORY_STEP = 0.005  # the least step size of a unit with memory, in the model of the reward
 REST_STEP = 0.2
-REFRESH_STEP = 0.5
+REFRESH_STEP = 0.05
 CHEAP = 2000  # features × places, up to which no worth is reused: among few features, a stale one makes values swing
 STALENESS = 16.0  # steps for which the worth of a feature that is always on is reused
 CROWD = 0.1  # and further steps for each feature of the state, since each then matters less
@@ -88,7 +88,7 @@ class Models(Part):
 
     def refresh(self, action: int, x: Tensor, y: Tensor) -> None:
         """Replays a step for `rest` once the places have run out, when it holds values that planning changes."""
-        if self.tenure.used < len(self.tenure.holder):
+        if not self.tenure.has_run_out():
             return
         steps = shares(self.pool.count, x, 2)
         multiply(steps, REFRESH_STEP)

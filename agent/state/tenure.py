@@ -23,6 +23,10 @@ class Tenure(Part):
     def holds(self, i: int) -> bool:
         return bool(self.place[i] != NOBODY)
 
+    def has_run_out(self) -> bool:
+        """Whether every place has been handed out, so that features may have had to go without."""
+        return self.used == len(self.holder)
+
     def places(self, x: Tensor) -> Tensor:
         """The places of those of the features x that have one."""
         z, size = full(x, len(x), 0), 0

@@ -12,6 +12,7 @@ from tenure.agent.state.evidence import COUNT, SQUARES, SUM, Evidence
 from tenure.agent.state.tenure import NOBODY
 
 HARM = 6.0  # the z-score that dismisses a unit
+CROWDED = 0.3  # what the surprise counts for once the tenure places have run out
 MEMORY = 30000  # steps over which evidence fades
 
 
@@ -71,8 +72,9 @@ class Tester(Part):
         return most
 
     def _evidence(self, i: int, action: int) -> float:
-        unit = i - self.pool.first_memory
-        return max(self.surprise.strength(unit, action), self.reward.strength(unit, action))
+        """Without enough places, the models lag behind planning, and any unit that tells the time would pass."""
+        unit, weight = i - self.pool.first_memory, CROWDED if self.models.tenure.has_run_out() else 1.0
+        return max(weight * self.surprise.strength(unit, action), self.reward.strength(unit, action))
 
     def is_harmful(self, i: int) -> bool:
         benefit = self.benefit[i - self.pool.first_memory]
