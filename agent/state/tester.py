@@ -72,7 +72,7 @@ class Tester(Part):
         return most
 
     def _evidence(self, i: int, action: int) -> float:
-        """Without enough places, the models lag behind planning, and any unit that tells the time would pass."""
+        # Without enough places, the models lag behind planning, and useless memories would seem to explain that.
         unit, weight = i - self.pool.first_memory, CROWDED if self.models.tenure.has_run_out() else 1.0
         return max(weight * self.surprise.strength(unit, action), self.reward.strength(unit, action))
 

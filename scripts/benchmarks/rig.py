@@ -64,9 +64,11 @@ def step_times(trials: Sequence[Trial]) -> list[float]:
     return [1e6 / speed for speed in read(SPEED, trials)]
 
 
-def ratio(title: str, figure: Figure, above: Sequence[float], below: Sequence[float], target: Target) -> str:
+def ratio(title: str, figure: Figure, above: Sequence[float], below: Sequence[float], target: Target | None) -> str:
     """The median of the repeats' ratios. A repeat in which neither side has a figure counts against the target."""
     ratios = [a / b for a, b in zip(above, below, strict=True)]
-    ratios = [(0 if target.sign == "≥" else math.inf) if math.isnan(each) else each for each in ratios]
+    worst = 0 if target and target.sign == "≥" else math.inf
+    ratios = [worst if math.isnan(each) else each for each in ratios]
     sides = f"{show(figure, median(above))} / {show(figure, median(below))} {figure.name}"
-    return row(title, sides, show_spread(_RATIO, ratios).replace("none", "∞"), *target.cells(median(ratios)))
+    verdict = target.cells(median(ratios)) if target else [""] * 3
+    return row(title, sides, show_spread(_RATIO, ratios).replace("none", "∞"), *verdict)

@@ -5,6 +5,7 @@ import math
 
 import pytest
 
+from tenure.agent import load
 from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.kernels.runner import Runner
 from tenure.scripts.benchmarks import costs, processes, profiler, rig, speed, trial
@@ -32,7 +33,7 @@ def made_up(monkeypatch):
 
     monkeypatch.setattr(processes, "run_trials", run_trials)
     monkeypatch.setattr(processes, "warm_up", lambda job: None)
-    monkeypatch.setattr(processes, "cpu_seconds", lambda *arguments: 2 if "import torch" in arguments else 7)
+    monkeypatch.setattr(processes, "cpu_seconds", lambda *arguments: 7 if "steps=1" in arguments else 2)
     return asked
 
 
@@ -50,6 +51,7 @@ def test_every_row_divides_the_right_way_round_and_is_judged(tenure, made_up):
         ("1.00", "≤ 1.15", "yes"),
         ("1.25", "≤ 1.15", "**no**"),
         ("3.50", "≤ 3", "**no**"),
+        ("3.50", "", ""),
     ]
     assert "best peer (PPO)" in table[3][0] and "2,000,000 / 200,000" in table[8][0]
 
@@ -59,6 +61,11 @@ def test_a_row_alone_is_interleaved_and_is_measured_once(tenure, made_up):
     order = [(job.setting, job.run.seed) for job in made_up]
     assert order == [(setting, seed) for seed in (100, 101, 102) for setting in ("default", "ppo")]
     assert tenure("bench suite=speed rows=[moving_goal]").out == table and len(made_up) == 6
+
+
+def test_start_up_is_timed_to_the_first_step_of_the_real_command(tmp_path):
+    processes.cpu_seconds("-c", speed._TRAIN_TO_FIRST_STEP, "env=t_maze", "steps=5000", f"out={tmp_path}")
+    assert (tmp_path / "episodes.csv").exists() and load(tmp_path).steps == 0
 
 
 def test_the_result_is_the_median_of_the_repeats_ratios():
