@@ -1,5 +1,6 @@
 """The way into every command: Hydra, messages, and errors as one line."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -25,6 +26,8 @@ SettingsT = TypeVar("SettingsT")
 
 _MENDABLE = (RunError, ValueError, FloatingPointError, OSError, HydraException, OmegaConfBaseException)
 _SECONDS_FOR_WORKERS_TO_SAVE = 3
+
+gc.freeze()  # torch's objects live for good, and sweeping them again would add a tenth to every start
 
 
 class _Stopped(BaseException):
