@@ -16,7 +16,7 @@ from tenure.agent.state.tenure import NOBODY, Tenure
 CHANGE_STEP, CHANGE_META_STEP = 0.1, 0.05  # a gain at first, and how fast it tunes itself
 REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
 SURE_STEP = 0.2  # the least gain in a deterministic world
-MEMORY_STEP = 0.005  # the least step size of a unit with memory, in the model of the reward
+MEMORY_STEP = 0.005  # the least step size of a generated memory, in the model of the reward
 REST_STEP = 0.2
 REFRESH_STEP = 0.05
 CHEAP = 2000  # features × places, up to which no worth is reused: among few features, a stale one makes values swing
@@ -72,7 +72,7 @@ class Models(Part):
         """α for each of x. By rarity alone, conjunctions of noise would leave a lasting memory almost nothing."""
         steps = self.reward_steps.adapt(action, x, split, self.reward_error, floor)
         for k in range(len(x)):
-            if x[k] >= self.pool.first_memory:
+            if self.pool.first_memory <= x[k] < self.pool.cell.first_gated:
                 steps[k] = max(MEMORY_STEP, float(steps[k]))
         return steps
 
