@@ -1,6 +1,5 @@
 # @package _global_
 tasks: [t_maze_10]
-seeds: 5
 settings:
   - gradient agent.state.generate=false
   - gradient agent.state.generate=false agent.state.gradient.rule=crossprop

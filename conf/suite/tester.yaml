@@ -1,7 +1,6 @@
 # @package _global_
 tasks: [trace_conditioning]
 steps: 60000
-seeds: 5
 settings:
   - agent.state.capacity=48
   - agent.state.capacity=48 agent.state.replace=false
