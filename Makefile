@@ -30,5 +30,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -c constraints.txt -e ".[bench,dev,sweep]"
+	$(BIN)/pip install -c constraints.txt -e ".[bench,dev,outside,sweep]"
 	touch $@ .venv/.installed

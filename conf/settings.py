@@ -124,6 +124,7 @@ class BenchSettings(_Checked):
     report: str = _setting(
         "learning",
         "learning: each task's metric. cost: steps and CPU time to solve, return, speed, memory and learning curves. "
+        "outside: public benchmarks beside the random policy and a reference, with their normalised scores. "
         "options: how long the options last, and how often they reach their features. "
         "speed: the timings named in rows, which bring their own tasks and settings. "
         "Or a published experiment: stomp, option_models, corrections, tilings, identity, two_loops, collision, baird "

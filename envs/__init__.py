@@ -1,6 +1,5 @@
-"""`make`, the MiniGrid adapter, and small environments that each isolate one ability."""
+"""`make`, adapters for public benchmarks, and small environments that each isolate one ability."""
 
-import importlib
 import os
 from typing import Any
 
@@ -9,13 +8,18 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
 
 import gymnasium as gym
+from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
 from minigrid.minigrid_env import MiniGridEnv
 
+from tenure.envs import extras
+from tenure.envs.babyai import QuietLevel
+from tenure.envs.minatar_games import MinAtarGame
 from tenure.envs.minigrid_codes import MiniGridCodes
 
 __all__ = ["make"]
 
 gym.register("Baird-v0", "tenure.envs.off_policy:Baird")
+gym.register("Bsuite-v0", "tenure.envs.bsuite_tasks:Bsuite")
 gym.register("Collision-v0", "tenure.envs.off_policy:Collision")
 gym.register("MovingGoal-v0", "tenure.envs.moving_goal:MovingGoal")
 gym.register("StompRooms-v0", "tenure.envs.stomp_rooms:StompRooms")
@@ -26,10 +30,15 @@ gym.register("TwoLoops-v0", "tenure.envs.two_loops:TwoLoops")
 
 
 def make(id: str, **kwargs: Any) -> gym.Env:
-    """`gymnasium.make` that also knows MiniGrid's, POPGym's and Tenure's ids, and shows MiniGrid as categories."""
-    if id.startswith("popgym-"):
-        importlib.import_module("popgym")
+    """`gymnasium.make` that also knows the ids of Tenure, MiniGrid and the extras, and shows MiniGrid as categories."""
+    extras.require(id)
+    if id.startswith("bsuite/"):  # Gymnasium allows one slash in an id
+        return gym.make("Bsuite-v0", task=id.removeprefix("bsuite/"), **kwargs)
     env = gym.make(id, **kwargs)
+    if id.startswith("MinAtar/"):
+        return MinAtarGame(env)
+    if isinstance(env.unwrapped, RoomGridLevel):
+        env = QuietLevel(env)
     # An id may come with wrappers that already replace MiniGrid's observation.
     if isinstance(env.unwrapped, MiniGridEnv) and env.observation_space is env.unwrapped.observation_space:
         return MiniGridCodes(env)
