@@ -16,6 +16,7 @@ from tenure.agent.core import GREEDY, REVIEW, SAMPLE, Core
 from tenure.agent.questions import resolve
 from tenure.agent.rules import Rules
 from tenure.agent.spaces import Actions, describe, rebuild
+from tenure.agent.spaces.fitting import check_fit
 from tenure.agent.state.cell import NO_ACTION, UNKNOWN_ACTION
 from tenure.agent.state.encoder import BadEntry
 from tenure.agent.state.observations import Observations
@@ -136,9 +137,7 @@ class Agent(Core):
         self.random.reseed(checks.whole_seed(seed))
 
     def check_spaces(self, observation_space: Space, action_space: Space) -> None:
-        for name, given in (("observation", observation_space), ("action", action_space)):
-            if describe(given, wording=False) != describe(getattr(self, f"{name}_space"), wording=False):
-                raise ValueError(f"the task's {name} space differs from the one that the agent was built for")
+        check_fit(self, observation_space, action_space)
 
     def checkpoint(self) -> dict[str, Any]:
         """The agent as plain data and tensors."""

@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from tenure.agent.spaces.description import by_plain_key, part
+
 MAX_CATEGORICAL, MAX_REAL = 2048, 128  # entries of an observation
 MAX_CATEGORIES = 32768  # of one entry
 FEW_VALUES = 32  # an integer Box entry with no more values than this is a category
 LARGE_ARRAY = 32  # in an array with more entries than this, the first category is background and has no feature
+UNKNOWN = "(unknown)"  # the label of the category that stands for every word outside a vocabulary
+_EXACT = 2**53  # up to which a float64 holds every whole number
 _INTEGERS = int, np.integer
 
 
@@ -32,15 +36,39 @@ class Entry:
         return f"the observation's {self.name} is {value:g}, but its space says that it is {allowed}"
 
 
+def is_sentence(leaf: Any) -> bool:
+    """Whether `leaf` is a row of words, padded with 0, from a vocabulary that has a category for unknown ones."""
+    labels = getattr(leaf, "labels", [])
+    return isinstance(leaf, spaces.MultiDiscrete) and len(leaf.shape) == 1 and len(labels) > 0 and UNKNOWN in labels[0]
+
+
+class _Sentence:
+    """Reads a sentence that may be of another length, or from a vocabulary that goes on where this one ends."""
+
+    def __init__(self, leaf: Any) -> None:
+        self._ends, self._unknown = leaf.start + leaf.nvec, leaf.start[0] + list(leaf.labels[0]).index(UNKNOWN)
+
+    def read(self, words: Any) -> np.ndarray:
+        if len(words) != (length := len(self._ends)):
+            words = np.pad(words, (0, length))[:length]
+        return np.where(words < self._ends, words, self._unknown)
+
+
+def categories(box: spaces.Box) -> np.ndarray:
+    """How many categories each entry of `box` has: 0 if it is real."""
+    counts = box.high.astype(object) - box.low.astype(object) + 1 if box.dtype.kind != "f" else np.zeros(box.shape)
+    return np.where(counts <= FEW_VALUES, np.asarray(counts, object), 0).astype(int)
+
+
 class Observations:
     def __init__(self, space: spaces.Space) -> None:
         self.entries: list[Entry] = []
-        self._leaves: list[tuple[tuple[Any, ...], int, int]] = []
-        for path, leaf in _leaves(space, ()):
+        self._leaves: list[tuple[tuple[Any, ...], int, int, _Sentence | None]] = []
+        for path, leaf in leaves(space):
             size, known = math.prod(leaf.shape), len(self.entries)
             _limit(known + size, MAX_CATEGORICAL + MAX_REAL, f"entries, with a {type(leaf).__name__} {leaf.shape}")
-            self._leaves.append((path, known, size))
-            self.entries += _entries(_name(path), leaf)
+            self._leaves.append((path, known, size, _Sentence(leaf) if is_sentence(leaf) else None))
+            self.entries += _entries(path_name(path), leaf)
         real = sum(not entry.labels for entry in self.entries)
         _limit(real, MAX_REAL, "real-valued entries")
         _limit(len(self.entries) - real, MAX_CATEGORICAL, "categorical entries")
@@ -49,20 +77,22 @@ class Observations:
         """The entries of `observation`, as float64 [entries]."""
         flat = np.empty(len(self.entries))
         try:
-            for path, start, size in self._leaves:
+            for path, start, size, sentence in self._leaves:
                 leaf = observation
                 for key in path:
-                    leaf = leaf[key]
+                    leaf = part(leaf, key)
+                if sentence:
+                    leaf = sentence.read(leaf)
                 if size == 1 and isinstance(leaf, _INTEGERS):  # ten times quicker than the general case
                     flat[start] = leaf
                 else:
                     flat[start : start + size] = np.asarray(leaf).reshape(size)
-        except (LookupError, TypeError, ValueError) as error:
+        except (LookupError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"the observation does not fit the observation space ({error!r})") from None
         return flat
 
 
-def _name(path: tuple[Any, ...]) -> str:
+def path_name(path: tuple[Any, ...]) -> str:
     """Such as `obs`, `obs[1]`, `arm.angle` or `arms[1].angle`."""
     name = "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in path)
     return name[1:] if name.startswith(".") else f"obs{name}"
@@ -76,10 +106,11 @@ def _limit(size: int, limit: int, what: str) -> None:
         )
 
 
-def _leaves(space: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def leaves(space: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """The spaces inside Dicts and Tuples, each with the plain keys that lead to it."""
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
-            yield from _leaves(part, (*path, key))
+        for key, inner in by_plain_key(space.spaces).items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from leaves(inner, (*path, key))
     else:
         yield path, space
 
@@ -92,13 +123,14 @@ def _entries(name: str, leaf: Any) -> Iterator[Entry]:
     elif isinstance(leaf, spaces.MultiBinary):
         starts, counts = np.zeros(leaf.shape), np.full(leaf.shape, 2)
     else:
-        starts, counts = leaf.low, leaf.high.astype(float) - leaf.low + 1
-        counts = np.where((counts <= FEW_VALUES) & (leaf.dtype.kind != "f"), counts, 0)
+        starts, counts = leaf.low, categories(leaf)
     sparse = np.size(counts) > LARGE_ARRAY
     for k, index in enumerate(np.ndindex(leaf.shape)):
         count = int(counts[index])
         _limit(count, MAX_CATEGORIES, f"categories of {name}")
         start = int(starts[index]) if count else 0
+        if max(-start, start + count) > _EXACT:
+            raise ValueError(f"the observation space's {name} has categories beyond ±2^53; shift them towards 0")
         title = leaf.names[k] if hasattr(leaf, "names") else name + (str(list(index)).replace(" ", "") if index else "")
         labels = leaf.labels[k] if hasattr(leaf, "labels") else range(start, start + count)
         if len(labels) != count:

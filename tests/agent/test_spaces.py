@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tenure.agent import Agent
-from tenure.agent.spaces import BOX_GRID, describe, rebuild
+from tenure.agent.spaces import BOX_GRID, Actions, describe, rebuild
+from tenure.agent.spaces.fitting import fitted
 
 from .support import build, quick
 
@@ -89,6 +90,9 @@ def test_a_readable_name_means_its_own_part_of_the_observation(space, observatio
         (Box(-0.1, 0.7, ()), BOX_GRID),
         (Box(np.float32([0, 1, 3]), np.float32([0.3, 2, 3])), BOX_GRID**2),  # the last dimension has one value
         (Box(0, 2, (1,), np.int64), 3),
+        (Box(0, 10, (1,), np.int64), 11),
+        (Box(np.int8([-128, 126]), np.int8([-123, 127]), dtype=np.int8), 12),
+        (MultiDiscrete([6], np.uint8, start=[250]), 6),
     ],
     ids=str,
 )
@@ -123,6 +127,9 @@ def test_a_box_of_actions_has_an_even_grid_that_an_environment_cannot_spoil():
         (2, Box(-1, 1, (17,)), r"Box of shape \(17,\) has 762,939,453,125 actions"),
         (2, Box(-np.inf, 1, (1,)), "unbounded.*give it finite bounds"),
         (2, Tuple([Discrete(2)]), "not supported; wrap it as one MultiDiscrete"),
+        (2, MultiDiscrete([7], np.uint8, start=[250]), "uint8 cannot hold; give it a wider dtype"),
+        (2, Box(-1e308, 1e308, (1,), np.float64), "unbounded"),
+        (Discrete(2, start=2**60), 2, "categories beyond.*shift"),
         (2, Text(5), "Text is not supported; wrap"),
     ],
 )
@@ -139,3 +146,35 @@ def test_another_task_must_have_the_same_spaces_but_may_word_them_differently():
         agent.check_spaces(Discrete(2), Discrete(2))
     with pytest.raises(ValueError, match="action space differs"):
         agent.check_spaces(NESTED, Discrete(2, start=1))
+
+
+def listed(space):
+    actions = Actions(space)
+    return [actions[k].item() for k in range(len(actions))]
+
+
+def test_a_box_with_too_many_whole_numbers_gets_a_grid_and_says_so():
+    with pytest.warns(UserWarning, match="1,001 actions.*a grid of 5"):
+        assert listed(Box(0, 1000, (1,), np.int64)) == [0, 250, 500, 750, 1000]
+
+
+def test_a_box_of_whole_numbers_that_was_saved_with_a_grid_keeps_it():
+    dial, released = Box(0, 10, (1,), np.int64), {"kind": "Box", "low": [0], "high": [10], "dtype": "int64"}
+    assert listed(rebuild(describe(dial))) == list(range(11))
+    agent = Agent.from_checkpoint(build(1, rebuild(released)).checkpoint())
+    assert listed(agent.action_space) == [0, 2, 5, 7, 10]
+    agent.check_spaces(Discrete(1), dial)
+
+
+def test_other_bounds_get_a_warning_and_values_are_clipped_to_those_that_matter():
+    agent = build(Dict(code=Box(0, 3, (1,), int), level=Box(0, 1, (1,))), Box(-2, 2, (1,)))
+    task = Dict(code=Box(0, 9, (1,), int), level=Box(0, 5, (1,)), extra=Text(3)), Box(-1, 3, (1,))
+    with pytest.warns(UserWarning) as caught:
+        agent.check_spaces(*task)
+    for note, words in zip(caught, ["bounds of code", "bounds of level", "without extra", "the actions"], strict=True):
+        assert words in str(note.message)
+    actor = fitted(agent, *task)
+    assert {actor.start({"code": [9], "level": [5.0]}).item() for _ in range(100)} == {-1, 0, 1, 2}
+    assert fitted(agent, agent.observation_space, agent.action_space) is agent
+    with pytest.raises(ValueError, match="observation space differs.*level was .* and is absent"):
+        agent.check_spaces(Dict(code=Box(0, 3, (1,), int)), agent.action_space)
