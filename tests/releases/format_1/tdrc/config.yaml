@@ -1,0 +1,53 @@
+steps: 6000
+seed: 0
+out: tdrc
+resume: false
+init: null
+log_every: 200
+checkpoint_every: 50000
+snapshot_every: null
+progress: false
+threads: 1
+env:
+  id: MovingGoal-v0
+  kwargs:
+    layout:
+    - '...#...'
+    - '.......'
+    - '...#...'
+    - '#.###.#'
+    - '.......'
+    period: 100000
+    coordinates: true
+agent:
+  objective: average
+  discount: 0.97
+  as_printed: false
+  backend: numba
+  device: cpu
+  state:
+    generate: true
+    replace: true
+    capacity: 48
+    places: 48
+    gradient:
+      units: 0
+      rule: gradient
+    generator:
+      rule: ''
+      arguments: {}
+    utility:
+      rule: ''
+      arguments: {}
+  planning:
+    backups: 4
+    models: linear
+  options:
+    count: 3
+    back_up: true
+    follow: true
+    plan: true
+    curate: true
+    off_policy: tdrc
+    stopping: mixed
+  predictions: {}
