@@ -1,16 +1,19 @@
 """tenure-bench: tasks x settings x seeds, as a table."""
 
+import dataclasses
 import json
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import joblib
 from omegaconf import DictConfig
 from tqdm import tqdm
 
 from tenure.conf.settings import BenchSettings
-from tenure.scripts.benchmarks import costs, curves, options, processes, published, speed
+from tenure.envs import extras
+from tenure.scripts.benchmarks import costs, curves, options, outside, processes, published, speed
 from tenure.scripts.benchmarks.jobs import RANDOM, Job, measure
 from tenure.scripts.benchmarks.peers import PEERS
 from tenure.scripts.benchmarks.table import Table
@@ -63,24 +66,41 @@ def _wait(finishing: Iterable[object], missing: int, total: int) -> None:
         pass
 
 
-def report_learning(settings: BenchSettings, out: Path) -> str:
-    jobs = list(plan(settings))
+def _results(jobs: list[Job], out: Path, workers: int) -> list[tuple[Job, dict[str, Any]]]:
+    """Each job with its result, which is measured if `out` does not hold it yet."""
+    for id in dict.fromkeys(job.run.env.id for job in jobs):
+        try:
+            extras.require(id)
+        except ModuleNotFoundError as error:
+            raise RunError(str(error)) from error
     files, missing = _files(jobs, out / "jobs")
-    parallel = joblib.Parallel(settings.workers, return_as="generator_unordered", batch_size=1)
+    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
     _wait(parallel(joblib.delayed(measure)(job, file) for file, job in missing.items()), len(missing), len(jobs))
+    return [(job, json.loads(file.read_text())) for job, file in zip(jobs, files, strict=True)]
 
+
+def report_learning(settings: BenchSettings, out: Path) -> str:
     table = Table()
-    for job, file in zip(jobs, files, strict=True):
-        result = json.loads(file.read_text())
+    for job, result in _results(list(plan(settings)), out, settings.workers):
         for figure in job.task.metric.figures:
             table.add(job, figure, result["figures"][figure.name], result["diverged"])
     return table.markdown()
 
 
+def report_outside(settings: BenchSettings, out: Path) -> str:
+    if set(settings.settings) <= {RANDOM}:
+        raise RunError("report=outside needs a setting to compare with the random policy")
+    jobs = list(plan(dataclasses.replace(settings, settings=[RANDOM, *settings.settings])))
+    if lacking := [job.task_name for job in jobs if job.task.reference is None]:
+        known = ", ".join(name for name, task in TASKS.items() if task.reference)
+        raise RunError(f"{lacking[0]} has no reference to score against; report=outside takes {known}")
+    return outside.markdown(_results(jobs, out, settings.workers))
+
+
 def report_cost(settings: BenchSettings, out: Path) -> str:
     jobs = list(plan(settings))
-    if any(job.setting == RANDOM or job.task.reward_scale != 1 for job in jobs):
-        raise RunError("report=cost takes neither the setting random nor a task with scaled rewards")
+    if any(job.setting == RANDOM or job.task.reward_scale != 1 or job.task.reward_shift for job in jobs):
+        raise RunError("report=cost takes neither the setting random nor a task with scaled or shifted rewards")
     files, missing = _files(jobs, out / "trials")
     if first := next((job for job in missing.values() if not job.peer), None):
         processes.warm_up(first)
@@ -124,7 +144,7 @@ def report_published(settings: BenchSettings, out: Path) -> str:
 
 
 _REPORTS = {"learning": report_learning, "cost": report_cost, "options": report_options, "speed": report_speed}
-_REPORTS |= dict.fromkeys(published.EXPERIMENTS, report_published)
+_REPORTS |= {"outside": report_outside} | dict.fromkeys(published.EXPERIMENTS, report_published)
 
 
 def _around(page: Path, report: str) -> tuple[str, str]:

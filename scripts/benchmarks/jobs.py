@@ -5,6 +5,7 @@ import functools
 import hashlib
 import importlib.resources
 import json
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -46,6 +47,8 @@ class Job:
         run = typed(TrainSettings, hydra.compose("train", task.overrides.split() + stated))
         if task.metric == PREDICTION_ERROR and not words:
             raise RunError(f"{task_name} measures a prediction, which {setting} does not make")
+        if task.reward_shift and setting in peers.PEERS:
+            raise RunError(f"{task_name} shifts the rewards, which the peer {setting} does not take")
         AgentConfig.from_dict(dataclasses.asdict(run.agent))
         return cls(task_name, task, setting, dataclasses.replace(run, steps=task.steps))
 
@@ -70,7 +73,7 @@ class Job:
             learner = peers.identity(self.peer, self.run.env.id)
         else:
             learner = [run["agent"], self.setting == RANDOM, source()]
-        decisive = [run["env"], run["steps"], self.task.reward_scale, learner]
+        decisive = [run["env"], run["steps"], self.task.reward_scale, self.task.reward_shift, learner]
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:12]
         return folder / f"{self.task_name}-{self.peer or 'tenure'}-{digest}-{self.run.seed}.json"
 
@@ -99,14 +102,14 @@ class RandomPolicy:
 class ScaledRewards:
     """An agent that is paid in another currency than the one in which it is measured."""
 
-    def __init__(self, agent: Agent, scale: float) -> None:
-        self._agent, self._scale = agent, scale
+    def __init__(self, agent: Agent, scale: float, shift: float = 0.0) -> None:
+        self._agent, self._scale, self._shift = agent, scale, shift
 
     def start(self, observation: Any) -> Any:
         return self._agent.start(observation)
 
     def step(self, reward: float, observation: Any, terminated: bool, truncated: bool) -> Any:
-        return self._agent.step(reward * self._scale, observation, terminated, truncated)
+        return self._agent.step(reward * self._scale + self._shift, observation, terminated, truncated)
 
 
 def with_predictions(stream: Iterator[Transition], agent: Agent) -> Iterator[Transition]:
@@ -119,23 +122,26 @@ def measure(job: Job, result_file: Path) -> None:
     run, metric, scale = job.run, job.task.metric, job.task.reward_scale
     assert run.steps is not None
     result: dict[str, Any] = {"task": job.task_name, "setting": job.setting, "seed": run.seed, "diverged": False}
+    began = time.process_time()
     with job.environment() as env:
-        agent = None
+        agent, skipped = None, 0
         try:
             if job.peer:
                 taken: list[Transition] = []
                 peers.train(job.peer, dataclasses.asdict(run.env), run.steps, run.seed, taken.append, scale)
                 stream = iter(taken)
             elif job.setting == RANDOM:
-                stream = interact(RandomPolicy(env.action_space, run.seed), env, Position(run.seed))
+                skipped = int(metric.unread * run.steps)  # it learns nothing, so it can start where the metric does
+                stream = interact(RandomPolicy(env.action_space, run.seed), env, Position(run.seed, skipped))
             else:
                 agent = Agent(env.observation_space, env.action_space, run.agent, run.seed)
-                stream = interact(ScaledRewards(agent, scale), env, Position(run.seed))
+                stream = interact(ScaledRewards(agent, scale, job.task.reward_shift), env, Position(run.seed))
                 if run.agent.predictions:
                     stream = with_predictions(stream, agent)
-            values = metric.measure(islice(stream, run.steps), run.steps)
+            values = metric.measure(islice(stream, run.steps - skipped), run.steps)
         except FloatingPointError:
             values, result["diverged"] = [None] * len(metric.figures), True
     result["figures"] = {figure.name: value for figure, value in zip(metric.figures, values, strict=True)}
     result["statistics"] = {} if agent is None else agent.statistics()
+    result["cpu_seconds"] = round(time.process_time() - began, 1)
     write_text(result_file, json.dumps(result, indent=2))

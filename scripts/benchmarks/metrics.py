@@ -16,6 +16,8 @@ _RECENT_EPISODES = 100
 _WARM_UP_STEPS = 2000
 _CUE_PERIOD = 50_000
 _RELEARNED = 0.9
+_BEFORE_LAST_FIFTH = 0.8
+_BAD_EPISODES = 0.9  # bsuite's deep sea is solved once a smaller share of all episodes have strayed from the treasure
 _UNREALISED_STEPS = 200  # at a stream's end, whose returns are cut short
 SIGNAL_DISCOUNT = 0.966
 
@@ -31,6 +33,7 @@ class Figure(NamedTuple):
 class Metric(NamedTuple):
     measure: Callable[[Stream, int], list[float | None]]  # from the stream and its budget, a value for each figure
     figures: tuple[Figure, ...]
+    unread: float = 0.0  # the opening share of the budget that plays no part
 
 
 def _steps_to_return(target: float, stream: Stream, steps: int) -> list[float | None]:
@@ -50,6 +53,18 @@ def _recent_mean(values: Iterable[float]) -> list[float | None]:
 
 def _return(stream: Stream, steps: int) -> list[float | None]:
     return _recent_mean(transition.episode.total for transition in stream if transition.episode)
+
+
+def _last_fifth(stream: Stream, steps: int) -> list[float | None]:
+    returns = [episode.total for step, _, _, episode in stream if episode and step > _BEFORE_LAST_FIFTH * steps]
+    return [fmean(returns) if returns else None]
+
+
+def _episodes_to_dive(stream: Stream, steps: int) -> list[float | None]:
+    for episodes, end in enumerate((transition for transition in stream if transition.episode), 1):
+        if end.info["total_bad_episodes"] / episodes < _BAD_EPISODES:
+            return [episodes]
+    return [None]
 
 
 def _accuracy(stream: Stream, steps: int) -> list[float | None]:
@@ -116,6 +131,8 @@ def _steps(name: str) -> Figure:
 STEPS_TO_SOLVE = Metric(partial(_steps_to_return, 0.9), (_steps("steps to solve"),))
 STEPS_TO_REMEMBER = Metric(partial(_steps_to_return, 0.8), (_steps("steps to a return of 0.8"),))
 RETURN = Metric(_return, (Figure("return"),))
+LAST_FIFTH = Metric(_last_fifth, (Figure("return, last fifth"),), unread=_BEFORE_LAST_FIFTH)
+EPISODES_TO_SOLVE = Metric(_episodes_to_dive, (_steps("episodes to solve"),))
 ACCURACY = Metric(_accuracy, (Figure("accuracy"),))
 SCORE = Metric(_score, (Figure("score"),))
 RETENTION = Metric(_retention, (Figure("score, last tenth over second"), Figure("score, last tenth")))

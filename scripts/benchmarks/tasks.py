@@ -6,11 +6,36 @@ from tenure.scripts.benchmarks import metrics
 from tenure.scripts.benchmarks.metrics import ACCURACY, RETURN, SCORE, STEPS_TO_SOLVE, Metric
 
 
+class Reference(NamedTuple):
+    """The return whose normalised score is 1."""
+
+    value: float
+    source: str
+
+
 class Task(NamedTuple):
     overrides: str  # of tenure-train
     steps: int
     metric: Metric
     reward_scale: float = 1.0  # the agent sees rewards times this; the metric sees them as they are
+    reward_shift: float = 0.0  # and then with this added
+    reference: Reference | None = None
+
+
+def _public(id: str, steps: int, reference: float = 1.0, source: str = "upper bound") -> Task:
+    return Task(f"env.id={id}", steps, metrics.LAST_FIFTH, reference=Reference(reference, source))
+
+
+def _minatar(game: str, dqn: int, ppo: int) -> Task:
+    return _public(f"MinAtar/{game}-v1", 100_000, dqn, f"DQN at 5M (PPO at 20M: {ppo})")
+
+
+def _bsuite(id: str, steps: int, best: float = 1.0) -> Task:
+    return _public(f"bsuite/{id}", steps, best, "best possible")
+
+
+def _popgym(name: str, ppo: float, source: str = "best PPO at 15M") -> Task:
+    return _public(f"popgym-{name}-v0", 100_000, ppo, source)
 
 
 _QUESTION = f"agent.predictions.signal.cumulant=signal agent.predictions.signal.discount={metrics.SIGNAL_DISCOUNT}"
@@ -29,6 +54,10 @@ TASKS = {
     "moving_goal": Task("env=moving_goal", 40_000, SCORE),
     "moving_goal_x1000": Task("env=moving_goal", 40_000, SCORE, reward_scale=1000),
     "moving_goal_x0.001": Task("env=moving_goal", 40_000, SCORE, reward_scale=0.001),
+    "moving_goal_minus_1": Task("env=moving_goal", 40_000, SCORE, reward_shift=-1),
+    "moving_goal_minus_100": Task("env=moving_goal", 40_000, SCORE, reward_shift=-100),
+    "moving_goal_plus_10": Task("env=moving_goal", 40_000, SCORE, reward_shift=10),
+    "moving_goal_plus_100": Task("env=moving_goal", 40_000, SCORE, reward_shift=100),
     "moving_goal_slip": Task("env=moving_goal_slip", 40_000, SCORE),
     "moving_goal_coordinates": Task("env=moving_goal_coordinates", 40_000, SCORE),
     "moving_goal_long": Task("env=moving_goal", 1_000_000, metrics.RETENTION),
@@ -55,4 +84,47 @@ TASKS = {
     "mountain_car": Task("env.id=MountainCar-v0", 100_000, RETURN),
     "pendulum": Task("env.id=Pendulum-v1", 100_000, RETURN),
     "fetch": Task("env.id=MiniGrid-Fetch-5x5-N2-v0", 100_000, RETURN),
+    # Hard exploration. bsuite gives deep sea 10,000 episodes.
+    "solve_deep_sea_20": Task("env.id=bsuite/deep_sea/5", 200_000, metrics.EPISODES_TO_SOLVE),
+    "solve_deep_sea_50": Task("env.id=bsuite/deep_sea/20 env.kwargs.cell=true", 500_000, metrics.EPISODES_TO_SOLVE),
+    "multi_room_n6": _public("MiniGrid-MultiRoom-N6-v0", 300_000),
+    "key_corridor_s3r3": _public("MiniGrid-KeyCorridorS3R3-v0", 300_000),
+    # The outside suite. docs/outside.md says where each published figure is from.
+    "breakout": _minatar("Breakout", 10, 50),
+    "asterix": _minatar("Asterix", 17, 23),
+    "freeway": _minatar("Freeway", 50, 63),
+    "seaquest": _minatar("Seaquest", 20, 54),
+    "space_invaders": _minatar("SpaceInvaders", 44, 145),
+    "deep_sea_10": _bsuite("deep_sea/0", 20_000, 0.99),
+    "deep_sea_20": _bsuite("deep_sea/5", 40_000, 0.99),
+    "catch": _bsuite("catch/0", 30_000),
+    "catch_noise": _bsuite("catch_noise/8", 30_000),
+    "umbrella_length": _bsuite("umbrella_length/4", 30_000),
+    "umbrella_distract": _bsuite("umbrella_distract/10", 50_000),
+    "discounting_chain": _bsuite("discounting_chain/3", 50_000, 1.1),
+    "bandit": _bsuite("bandit/0", 3_000),
+    "memory_len": _bsuite("memory_len/4", 30_000),
+    "memory_size": _bsuite("memory_size/3", 30_000),
+    "multi_room_n4": _public("MiniGrid-MultiRoom-N4-S5-v0", 100_000, source="upper bound (PPO at 10M: 0)"),
+    "unlock_pickup": _public("MiniGrid-UnlockPickup-v0", 100_000),
+    "dynamic_obstacles": _public("MiniGrid-Dynamic-Obstacles-6x6-v0", 50_000),
+    "red_blue_doors": _public("MiniGrid-RedBlueDoors-6x6-v0", 50_000, 0.86, "PPO at 1M"),
+    "simple_crossing": _public("MiniGrid-SimpleCrossingS9N1-v0", 100_000),
+    "lava_crossing": _public("MiniGrid-LavaCrossingS9N1-v0", 100_000),
+    "four_rooms": _public("MiniGrid-FourRooms-v0", 100_000, 0.57, "PPO at 5M"),
+    "go_to_obj": _public("BabyAI-GoToObj-v0", 50_000),
+    "go_to_red_ball": _public("BabyAI-GoToRedBall-v0", 50_000),
+    "go_to_local": _public("BabyAI-GoToLocal-v0", 100_000),
+    "pickup_loc": _public("BabyAI-PickupLoc-v0", 100_000),
+    "higher_lower": _popgym("HigherLowerEasy", 0.53),
+    "multiarmed_bandit": _popgym("MultiarmedBanditEasy", 0.63),
+    "position_only_pendulum": _popgym("PositionOnlyPendulumEasy", 1.0, "upper bound"),
+    "noisy_cart_pole": _popgym("NoisyPositionOnlyCartPoleEasy", 0.995),
+    "mine_sweeper": _popgym("MineSweeperEasy", 0.69),
+    "count_recall": _popgym("CountRecallEasy", 0.51),
+    "autoencode": _popgym("AutoencodeEasy", -0.28),
+    "battleship": _popgym("BattleshipEasy", -0.23),
+    "concentration": _popgym("ConcentrationEasy", -0.04, "best PPO at 15M (DreamerV3: 0.81)"),
+    "repeat_previous_medium": _popgym("RepeatPreviousMedium", 1.0, "best possible"),
+    "lunar_lander": _public("LunarLander-v3", 100_000, 200, "counts as solved"),
 }

@@ -1,0 +1,87 @@
+"""Returns on public benchmarks as normalised scores, and their summary over tasks (Agarwal et al., 2021)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from tenure.scripts.benchmarks.jobs import RANDOM, Job
+from tenure.scripts.benchmarks.metrics import LAST_FIFTH, Figure
+from tenure.scripts.benchmarks.table import row, show, show_spread
+
+(_RETURN,) = LAST_FIFTH.figures
+_SCORE = Figure("score")
+_RESAMPLES = 2000
+
+iqm = partial(stats.trim_mean, proportiontocut=0.25)
+
+
+def summarise(scores: Sequence[np.ndarray], average: Callable[..., Any]) -> tuple[float, float, float]:
+    """The average of all scores [task][seed], and the ends of its 95% bootstrap interval.
+
+    Each task's seeds are resampled. If a task has only one, nothing shows their spread, and the tasks are resampled.
+    """
+    pooled = np.concatenate(scores)
+    middle = float(average(pooled))
+    if len(pooled) == 1:
+        return middle, math.nan, math.nan
+    interval = stats.bootstrap(
+        scores if _has_seeds(scores) else [pooled],
+        lambda *samples, axis: average(np.concatenate(samples, axis), axis=axis),
+        n_resamples=_RESAMPLES,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
+    return middle, float(interval.low), float(interval.high)
+
+
+def _has_seeds(scores: Sequence[np.ndarray]) -> bool:
+    return min(map(len, scores)) > 1
+
+
+def normalise(returns: Sequence[float], random: float, reference: float) -> np.ndarray:
+    """(return - random) / (reference - random). NaN if the random policy has no figure, or none below the reference."""
+    if not -math.inf < random < reference:
+        return np.full(len(returns), math.nan)
+    return (np.array(returns) - random) / (reference - random)
+
+
+def _summary(scores: dict[str, list[np.ndarray]]) -> list[str]:
+    """A seed with no return counts as the lowest score of any setting, and at most as 0."""
+    every = np.concatenate([seeds for tasks in scores.values() for seeds in tasks])
+    worst = every[np.isfinite(every)].min(initial=0)
+    lines = [row("Setting", "Tasks", "Interquartile mean", "Mean", "95% intervals over"), "|---|--:|--:|--:|---|"]
+    for setting, tasks in scores.items():
+        if scored := [np.maximum(seeds, worst) for seeds in tasks if not np.isnan(seeds).any()]:
+            averages = [[show(_SCORE, x) for x in summarise(scored, average)] for average in (iqm, np.mean)]
+            cells = [f"{middle} ({low} to {high})" for middle, low, high in averages]
+            lines.append(row(setting, str(len(scored)), *cells, "seeds" if _has_seeds(scored) else "tasks"))
+    return lines
+
+
+def markdown(results: Iterable[tuple[Job, dict[str, Any]]]) -> str:
+    """A row for each task and setting but the random policy, and then each setting's summary."""
+    jobs: dict[tuple[str, str], Job] = {}
+    returns: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for job, result in results:
+        value = result["figures"][_RETURN.name]
+        jobs[job.task_name, job.setting] = job
+        returns[job.task_name, job.setting].append(_RETURN.worst if value is None else value)
+
+    lines = [row("Task", "Steps", "Setting", "Random", "Return", "Reference", "Score"), "|---|--:|---|--:|--:|---|--:|"]
+    scores: dict[str, list[np.ndarray]] = defaultdict(list)
+    for (task, setting), job in jobs.items():
+        if setting == RANDOM:
+            continue
+        reference, own = job.task.reference, returns[task, setting]
+        assert reference is not None
+        random = float(np.mean(returns[task, RANDOM]))
+        scores[setting].append(normalise(own, random, reference.value))
+        figures = show(_RETURN, random), show_spread(_RETURN, own), f"{reference.value:g}: {reference.source}"
+        score = show(_SCORE, float(np.median(scores[setting][-1])))
+        lines.append(row(task, f"{job.run.steps:,}", setting, *figures, score))
+    return "\n".join([*lines, "", *_summary(scores)]) + "\n"
