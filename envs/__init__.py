@@ -14,7 +14,7 @@ from minigrid.minigrid_env import MiniGridEnv
 from tenure.envs import extras
 from tenure.envs.babyai import QuietLevel
 from tenure.envs.minatar_games import MinAtarGame
-from tenure.envs.minigrid_codes import MiniGridCodes
+from tenure.envs.minigrid_codes import with_codes
 
 __all__ = ["make"]
 
@@ -39,7 +39,4 @@ def make(id: str, **kwargs: Any) -> gym.Env:
         return MinAtarGame(env)
     if isinstance(env.unwrapped, RoomGridLevel):
         env = QuietLevel(env)
-    # An id may come with wrappers that already replace MiniGrid's observation.
-    if isinstance(env.unwrapped, MiniGridEnv) and env.observation_space is env.unwrapped.observation_space:
-        return MiniGridCodes(env)
-    return env
+    return with_codes(env) if isinstance(env.unwrapped, MiniGridEnv) else env

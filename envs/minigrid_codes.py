@@ -1,53 +1,24 @@
 """MiniGrid's observation, declared as what it is: category codes, a direction and words."""
 
-import functools
-import re
-import warnings
+import math
+import string
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from minigrid.core.constants import COLOR_TO_IDX, OBJECT_TO_IDX, STATE_TO_IDX
+from minigrid import wrappers
+from minigrid.core.mission import MissionSpace
+from minigrid.envs.babyai import MoveTwoAcross
 from minigrid.minigrid_env import MiniGridEnv
 
-from tenure.envs.parts import named
+from tenure.envs.minigrid_images import DIRECTIONS, grid_space, one_hot_space, view_space
+from tenure.envs.missions import mission_codes, mission_space
+from tenure.envs.parts import layers, named
 
-_WORDS = """
-a after and at avoid ball behind blue box door end fetch find from front get go goal green grey hallway in key lava
-left matching maze must near next object of on open opening pick purple put reach red right room rooms square the then
-to traverse unlock up use yellow you your
-"""
-# Every word of MiniGrid's and BabyAI's missions. Saved agents depend on this order.
-VOCABULARY = ("(none)", "(unknown)", *_WORDS.split())
-MISSION_WORDS = 17  # the longest mission of a MiniGrid id, LockedRoom's
-
-_UNKNOWN = VOCABULARY.index("(unknown)")
-_DIRECTIONS = ("east", "south", "west", "north")
 _REMEMBERED_VIEWS = 4096
-
-
-def _cell_codes(code_of: dict[str, int]) -> list[str]:
-    first, *rest = sorted(code_of, key=code_of.__getitem__)
-    return [first if code_of is OBJECT_TO_IDX else f"{first}/none", *rest]  # a cell with no colour or state has code 0
-
-
-def _place(column: int, row: int, size: int) -> str:
-    """A cell of the view in words. The agent is at the middle of the last row, where its load is drawn."""
-    ahead, right = size - 1 - row, column - size // 2
-    parts = [f"ahead {ahead}"] if ahead else []
-    if right:
-        parts.append(f"{'right' if right > 0 else 'left'} {abs(right)}")
-    return " ".join(parts) or "carried"
-
-
-@functools.lru_cache(maxsize=1024)
-def _mission_codes(mission: str) -> np.ndarray:
-    words = re.findall(r"\w+", mission.lower())
-    if len(words) > MISSION_WORDS:
-        warnings.warn(f"only the first {MISSION_WORDS} words of a mission are observed", stacklevel=1)
-    codes = [VOCABULARY.index(word) if word in VOCABULARY else _UNKNOWN for word in words[:MISSION_WORDS]]
-    return np.array(codes + [0] * (MISSION_WORDS - len(codes)), np.int64)
+_STOCK = ("minigrid.", "gymnasium.wrappers.common", "tenure.")  # modules that write no missions but MiniGrid's
+_LETTERS = ("(none)", *string.ascii_lowercase, "space", "comma")  # FlatObsWrapper's
 
 
 class _RememberedViews:
@@ -79,35 +50,108 @@ class _RememberedViews:
         return {"image": image.copy(), "direction": env.agent_dir, "mission": env.mission}
 
 
+class _Declaration:
+    """Finds MiniGrid's images and missions in a space, wherever subclasses and wrappers have put them."""
+
+    def __init__(self, env: gym.Env) -> None:
+        inner: Any = env.unwrapped
+        image: Any = view_space(inner.agent_view_size)
+        self._known: dict[Any, Any] = {space.shape: space for space in (grid_space(inner.width, inner.height), image)}
+        for layer in reversed(layers(env)):  # an outer wrapper's meaning for a shape replaces an inner one's
+            if isinstance(layer, wrappers.RGBImgObsWrapper | wrappers.RGBImgPartialObsWrapper):
+                self._known.clear()
+                continue
+            if isinstance(layer, wrappers.FlatObsWrapper):
+                letters = spaces.MultiDiscrete([len(_LETTERS)] * layer.maxStrLen)
+                named(letters, [f"letter {k + 1}" for k in range(layer.maxStrLen)], [_LETTERS] * layer.maxStrLen)
+                self._known[layer.observation_space.shape] = spaces.Dict(image=image, mission=letters)
+                continue
+            if isinstance(layer, wrappers.ViewSizeWrapper):
+                image = view_space(layer.agent_view_size)
+            elif isinstance(layer, wrappers.FullyObsWrapper):
+                image = grid_space(inner.width, inner.height)
+            elif isinstance(layer, wrappers.OneHotPartialObsWrapper):
+                image = one_hot_space(image)
+            self._known[image.shape] = self._known[math.prod(image.shape),] = image
+        self._mission = mission_space(
+            own_words=not all(type(layer).__module__.startswith(_STOCK) for layer in layers(env)),
+            long=isinstance(inner, MoveTwoAcross) or not {"and", "seq"}.isdisjoint(getattr(inner, "instr_kinds", ())),
+        )
+
+    def __call__(self, space: Any, key: Any = None) -> Any:
+        """`space` itself, if nothing in it is MiniGrid's."""
+        if isinstance(space, spaces.Dict):
+            first = [key for key in ("image", "direction", "mission") if key in space.spaces]
+            parts = {key: self(space[key], key) for key in dict.fromkeys([*first, *space.spaces])}
+            return space if all(parts[key] is space[key] for key in parts) else spaces.Dict(list(parts.items()))
+        if isinstance(space, spaces.Tuple):
+            items = [self(part) for part in space]
+            return space if all(new is old for new, old in zip(items, space, strict=True)) else spaces.Tuple(items)
+        if isinstance(space, MissionSpace | spaces.Text):
+            return self._mission if key == "mission" else _renamed(self._mission)
+        if key == "direction" and space == spaces.Discrete(len(DIRECTIONS)) and not hasattr(space, "names"):
+            return named(spaces.Discrete(len(DIRECTIONS)), ["facing"], [DIRECTIONS])
+        if isinstance(space, spaces.Box) and space.dtype.kind in "iu" and (space.high == 255).all():
+            return self._image(space)
+        return space
+
+    def _image(self, box: spaces.Box) -> Any:
+        """An image may have been flattened, and may be one of a stack of frames."""
+        known = self._known.get(box.shape)
+        if isinstance(known, spaces.Dict) or (known is not None and known.shape == box.shape):
+            return known
+        frames = 1 if known is not None else math.prod(box.shape[:1])
+        known = known if known is not None else self._known.get(box.shape[1:])
+        if known is None or isinstance(known, spaces.Dict):
+            return box
+        names = [f"frame {k + 1} " * (frames > 1) + name for k in range(frames) for name in known.names]
+        counts = np.array(list(map(len, known.labels)) * frames).reshape(box.shape)
+        return named(spaces.MultiDiscrete(counts), names, known.labels * frames)
+
+
+def _renamed(words: spaces.MultiDiscrete) -> spaces.MultiDiscrete:
+    """Without its names, so that its place in the observation names it."""
+    space = spaces.MultiDiscrete(words.nvec)
+    vars(space)["labels"] = vars(words)["labels"]
+    return space
+
+
+def _read(value: Any, space: Any) -> Any:
+    """An observation, or a part of one, as a member of the `space` that was declared for it."""
+    if isinstance(value, str):
+        return mission_codes(value, len(space.nvec), space.nvec[0]).copy()
+    if isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
+        return np.array(value, space.dtype)
+    if isinstance(space, spaces.Discrete):
+        return int(value)
+    if isinstance(space, spaces.Tuple):
+        return tuple(map(_read, value, space))
+    if not isinstance(space, spaces.Dict):
+        return value
+    if isinstance(value, np.ndarray):  # FlatObsWrapper's: the image, then each letter one-hot
+        image, bits = np.split(value, [math.prod(space["image"].shape or ())])
+        bits = bits.reshape(-1, len(_LETTERS) - 1)
+        value = {"image": image.reshape(space["image"].shape), "mission": bits @ np.arange(1, len(_LETTERS))}
+    return {key: _read(value[key], part) for key, part in space.spaces.items()}
+
+
 class MiniGridCodes(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
-    """The object, colour and state of each cell in view, the direction, and the mission as codes into `VOCABULARY`."""
+    """Images as the object, colour and state of each cell, missions as words, and all other entries as they are."""
 
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.ObservationWrapper.__init__(self, env)
         grid_env: Any = env.unwrapped
-        if type(grid_env).__module__.startswith("minigrid."):  # a user's subclass may compute its view another way
+        # A user may compute the view another way.
+        if type(grid_env).__module__.startswith("minigrid.") and "gen_obs" not in vars(grid_env):
             grid_env.gen_obs = _RememberedViews(grid_env)
+        self.observation_space = _Declaration(env)(env.observation_space)
 
-        size = grid_env.agent_view_size
-        channels = {"object": OBJECT_TO_IDX, "colour": COLOR_TO_IDX, "state": STATE_TO_IDX}
-        self.observation_space = spaces.Dict(
-            image=named(
-                spaces.MultiDiscrete(np.tile([len(codes) for codes in channels.values()], (size, size, 1))),
-                [f"{_place(x, y, size)} {channel}" for x, y in np.ndindex(size, size) for channel in channels],
-                [_cell_codes(codes) for codes in channels.values()] * size**2,
-            ),
-            direction=named(spaces.Discrete(len(_DIRECTIONS)), ["facing"], [_DIRECTIONS]),
-            mission=named(
-                spaces.MultiDiscrete([len(VOCABULARY)] * MISSION_WORDS),
-                [f"word {k + 1}" for k in range(MISSION_WORDS)],
-                [VOCABULARY] * MISSION_WORDS,
-            ),
-        )
+    def observation(self, observation: Any) -> Any:
+        return _read(observation, self.observation_space)
 
-    def observation(self, observation: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "image": observation["image"].astype(np.int64),
-            "direction": int(observation["direction"]),
-            "mission": _mission_codes(observation["mission"]).copy(),
-        }
+
+def with_codes(env: gym.Env) -> gym.Env:
+    """`env` itself, if it shows nothing of MiniGrid's any more."""
+    coded = MiniGridCodes(env)
+    return env if coded.observation_space is env.observation_space else coded

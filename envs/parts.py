@@ -1,4 +1,4 @@
-"""What the built-in environments share: named spaces, argument checks and drawing."""
+"""What the built-in environments share: named spaces, layers, argument checks and drawing."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -27,6 +27,11 @@ def named(space: SpaceT, names: Sequence[str], labels: Sequence[Sequence[str]] |
 def named_bits(names: Sequence[str]) -> gym.spaces.MultiBinary:
     """One bit per name, labelled off and on."""
     return named(gym.spaces.MultiBinary(len(names)), names, [("off", "on")] * len(names))
+
+
+def layers(env: gym.Env) -> list[Any]:
+    """An environment's wrappers, outermost first, and then the environment itself."""
+    return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
 
 
 def require_count(name: str, value: Any, least: int) -> None:

@@ -40,7 +40,7 @@ def is_grid(env: gym.Env) -> bool:
     if env.action_space != inner.action_space:
         return False
     if isinstance(env, MiniGridCodes):
-        return inner.width * inner.height <= MOST_CELLS // 4
+        return env.env.observation_space is inner.observation_space and inner.width * inner.height <= MOST_CELLS // 4
     if env.observation_space != inner.observation_space:
         return False
     if isinstance(inner, FrozenLakeEnv | CliffWalkingEnv):
