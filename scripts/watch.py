@@ -1,125 +1,40 @@
 """tenure-watch: learn from a stream that is recorded in a CSV file."""
 
-import csv
 import dataclasses
-import logging
-from collections.abc import Iterator
-from contextlib import closing
-from typing import Any
+from pathlib import Path
 
-import torch
-from omegaconf import DictConfig, OmegaConf
-from tqdm import tqdm
+from omegaconf import DictConfig
 
-from tenure.agent import Agent, load
+from tenure.agent import AgentConfig
 from tenure.conf.settings import WatchSettings
+from tenure.scripts.run import early
 from tenure.scripts.run.command import enter_job, overrides, run_command, typed
-from tenure.scripts.run.folder import RunFolder, versions, write_text
-from tenure.scripts.run.logs import Logs, Window
-from tenure.scripts.run.loop import Episode, RunError, Transition, find_user_modules
-from tenure.scripts.run.recording import Recording
-from tenure.scripts.run.signals import HeldSignals
-
-log = logging.getLogger("tenure")
-
-
-class _Feed:
-    """Observations for `Agent.watch`, from a generator that can log between one and the next."""
-
-    def __init__(self, observations: Iterator[Any], count: int) -> None:
-        self._observations, self._count = observations, count
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[Any]:
-        return self._observations
-
-
-class Watching:
-    """Building one checks everything and writes nothing; `run` learns."""
-
-    def __init__(self, settings: WatchSettings, overridden: dict[str, str]) -> None:
-        self.settings, self.folder, self.step = settings, RunFolder(settings.out), 0
-        self._require_unused()
-        self.recording = Recording(settings)
-        find_user_modules()
-        if settings.init is None:
-            self.agent = Agent(*self.recording.spaces(), settings.agent, settings.seed)
-        elif any(key.startswith("agent") for key in overridden):
-            raise RunError("the agent of init keeps its own settings: remove the agent overrides")
-        else:
-            self.agent = load(settings.init)
-            self.agent.reseed(settings.seed)
-            settings.agent = self.agent.config
-        self.recording.fit(self.agent.observation_space, self.agent.action_space)
-        if not (settings.agent.predictions or settings.reward):
-            raise RunError("there is nothing to learn: give reward=COLUMN, or agent.predictions.NAME.cumulant=COLUMN")
-        for name, asked in settings.agent.predictions.items():
-            if asked.action >= 0 and not settings.action:
-                raise RunError(f"agent.predictions.{name}.action needs the recorded actions: give action=COLUMN")
-        self.steps = len(self.recording.rows) - len(self.recording.episodes)
-
-    def run(self) -> str:
-        settings, folder, recording = self.settings, self.folder, self.recording
-        with folder.locked(), HeldSignals() as self._signals:
-            self._require_unused()
-            write_text(folder.config, OmegaConf.to_yaml(dataclasses.asdict(settings) | {"steps": self.steps}))
-            write_text(folder.versions, OmegaConf.to_yaml({"from_step": {0: versions()}}))
-            log.info("watching %s, in %s", settings.csv, folder.path)
-            with (
-                closing(Logs(folder, self.agent, 0, Window())) as self._logs,
-                folder.predictions.open("w", newline="", encoding="utf-8") as file,
-                tqdm(total=self.steps, unit="step", leave=False, disable=not settings.progress) as self._bar,
-            ):
-                self._answers = csv.writer(file, lineterminator="\n")
-                self._answers.writerow(["row", *settings.agent.predictions])
-                self._logs.describe(dataclasses.asdict(settings))
-                try:
-                    for episode in recording.episodes:
-                        feed: Any = _Feed(self._observe(episode), len(episode))
-                        acted = slice(episode.start, episode.stop - 1)
-                        actions = None if recording.actions is None else recording.actions[acted].astype(int).tolist()
-                        self.agent.watch(feed, recording.rewards[acted].tolist(), actions, settings.terminated)
-                except (ValueError, FloatingPointError) as error:
-                    write_text(folder.error, f"{error}\n")
-                    raise
-                self.agent.save(folder.last)
-                self._logs.portray(self.step, None)
-        figures = self.agent.statistics()
-        errors = {name: figures.get(f"predictions/{name}/error") for name in settings.agent.predictions}
-        known = [f", {name} error {error:.3g}" for name, error in errors.items() if error is not None]
-        return f"{folder.path}: {self.step:,} steps{''.join(known)}"
-
-    def _observe(self, episode: range) -> Iterator[Any]:
-        recording, logs, total = self.recording, self._logs, 0.0
-        for k, observation in zip(episode, recording.observations(episode), strict=True):
-            yield observation
-            self._answers.writerow([recording.rows[k], *(f"{x:.7g}" for x in self.agent.predictions().values())])
-            if k == episode.start:
-                continue
-            reward = float(recording.rewards[k - 1])
-            self.step, total = self.step + 1, total + reward
-            ended = Episode(total, len(episode) - 1) if self.settings.episode and k == episode[-1] else None
-            logs.record(Transition(self.step, reward, {}, ended))
-            self._bar.update()
-            if self.step % self.settings.log_every == 0 or self.step == self.steps:
-                logs.end_window(self.step)
-            if self._signals.pending:
-                logs.sync()
-                self.agent.save(self.folder.last)
-                log.info("saved the agent as it was after row %d", recording.rows[k])
-                self._signals.deliver()
-
-    def _require_unused(self) -> None:
-        if any(file.exists() for file in self.folder.files):
-            raise RunError(f"{self.folder.path} holds a run, or files that one would replace: choose another out")
+from tenure.scripts.run.errors import RunError
+from tenure.scripts.run.folder import RunFolder
 
 
 def watch(config: DictConfig) -> None:
-    torch.set_num_threads(1)
     enter_job(config)
-    print(Watching(typed(WatchSettings, config), overrides()).run(), flush=True)
+    settings = typed(WatchSettings, config)
+    _check(settings)
+    from tenure.scripts.run.recording import Recording  # only now, as it imports pandas
+
+    recording = Recording(settings)
+    from tenure.scripts.run.watching import Watching  # and this one torch
+
+    print(Watching(settings, recording).run(), flush=True)
+
+
+def _check(settings: WatchSettings) -> None:
+    AgentConfig.from_dict(dataclasses.asdict(settings.agent))
+    early.require_place(settings.out)
+    RunFolder(settings.out).require_empty()
+    if not Path(settings.csv).expanduser().exists():
+        raise RunError(f"there is no file {settings.csv}")
+    if settings.init is not None:
+        early.require_checkpoint(settings.init)
+        if any(key.startswith("agent") for key in overrides()):
+            raise RunError("the agent of init keeps its own settings: remove the agent overrides")
 
 
 def main() -> None:

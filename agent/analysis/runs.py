@@ -3,13 +3,14 @@
 import io
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
+
+from tenure.agent.run_files import from_cell, leaves, unescaped
 
 _TABLES = ("metrics", "episodes", "events")
 
@@ -52,18 +53,13 @@ def find_jobs(folder: str | os.PathLike[str]) -> list[Job]:
     return [_read_job(run, root.resolve().name if run == root else run.relative_to(root).as_posix()) for run in runs]
 
 
-def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Settings by dotted key. A list becomes text, so that a table can be grouped by it."""
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", json.dumps(value) if isinstance(value, list) else value
-
-
 def _read_job(path: Path, name: str) -> Job:
     try:
-        settings = dict(_flatten(yaml.safe_load((path / "config.yaml").read_bytes())))
+        pairs = leaves(unescaped(yaml.safe_load((path / "config.yaml").read_bytes())))
+        # A list becomes text, so that a table can be grouped by it.
+        settings: dict[str, Any] = {
+            key: json.dumps(value) if isinstance(value, list) else value for key, value in pairs
+        }
     except (yaml.YAMLError, AttributeError) as error:
         raise ValueError(f"{path / 'config.yaml'} does not hold a run's settings") from error
     if (path / "error.txt").exists():
@@ -74,5 +70,14 @@ def _read_job(path: Path, name: str) -> Job:
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    complete = path.read_bytes().rpartition(b"\n")[0] if path.exists() else b""  # the last line may be half written
-    return pd.read_csv(io.BytesIO(complete or b"step"), dtype={"definition": str})
+    data = path.read_bytes() if path.exists() else b""
+    if b"\r" not in data:  # or a spreadsheet has saved it, and it is whole
+        data = data.rpartition(b"\n")[0]  # the last line may be half written
+    try:
+        table = pd.read_csv(io.BytesIO(data or b"step"), dtype={"definition": str})
+        table = table.dropna(subset="step").astype({"step": int})
+    except (KeyError, ValueError) as error:
+        raise ValueError(f"{path} is not as its run wrote it; save it with commas, as UTF-8") from error
+    if "definition" in table:
+        table["definition"] = table["definition"].map(from_cell, na_action="ignore").astype(table["definition"].dtype)
+    return table

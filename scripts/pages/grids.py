@@ -1,6 +1,5 @@
 """The tasks that can be drawn as a map, and what the agent would see at each place on it."""
 
-import random
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 
 from tenure.envs.minigrid_codes import MiniGridCodes
 from tenure.envs.parts import MOVES
+from tenure.scripts.run import chance
 from tenure.scripts.run.loop import make_env
 
 MOST_CELLS = 1024
@@ -51,14 +51,11 @@ def is_grid(env: gym.Env) -> bool:
 
 def survey(id: str, kwargs: dict[str, Any]) -> Grid:
     """The grid of a task for which `is_grid` holds, as seed 0 lays it out. It disturbs no run that is under way."""
-    states = random.getstate(), np.random.get_state()
-    try:
-        with closing(make_env(id, {key: value for key, value in kwargs.items() if key != "render_mode"})) as env:
-            env.reset(seed=0)
-            return _minigrid(env) if isinstance(env, MiniGridCodes) else _plain(env.unwrapped)
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+    with chance.undisturbed():
+        env = make_env(id, {key: value for key, value in kwargs.items() if key != "render_mode"})
+    with closing(env), chance.undisturbed(env):  # its spaces may be the run's too
+        env.reset(seed=0)
+        return _minigrid(env) if isinstance(env, MiniGridCodes) else _plain(env.unwrapped)
 
 
 def _plain(env: Any) -> Grid:

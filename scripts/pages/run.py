@@ -13,8 +13,8 @@ from tenure.agent.checkpoint import read
 from tenure.scripts.pages.charts import Chart, Line, chart, picture_url
 from tenure.scripts.pages.grids import survey
 from tenure.scripts.pages.maps import draw_maps
+from tenure.scripts.run.errors import RunError
 from tenure.scripts.run.folder import RunFolder
-from tenure.scripts.run.loop import RunError
 
 _POINTS = 400  # of a curve, at most
 _TOP_GENERATED, _TOP_GIVEN = 12, 8

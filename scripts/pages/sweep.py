@@ -10,7 +10,7 @@ from scipy import stats
 from tenure.agent.analysis.runs import Job
 from tenure.conf.settings import CONTROLS
 from tenure.scripts.pages.charts import Line, chart
-from tenure.scripts.run.loop import RunError
+from tenure.scripts.run.errors import RunError
 
 _RESAMPLES = 2000
 _PERCENTILES = (2.5, 97.5)

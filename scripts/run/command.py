@@ -1,6 +1,6 @@
 """The way into every command: Hydra, messages, and errors as one line."""
 
-import gc
+import functools
 import logging
 import multiprocessing
 import os
@@ -9,25 +9,29 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import chdir, suppress
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import hydra
+import yaml
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from tenure.agent.run_files import escaped
 from tenure.conf.settings import CONTROLS, register
+from tenure.scripts.run.errors import RunError
 from tenure.scripts.run.folder import job_name
-from tenure.scripts.run.loop import RunError
+from tenure.scripts.run.signals import stopping
 
 SettingsT = TypeVar("SettingsT")
 
 _MENDABLE = (RunError, ValueError, FloatingPointError, OSError, HydraException, OmegaConfBaseException)
 _SECONDS_FOR_WORKERS_TO_SAVE = 3
-
-gc.freeze()  # torch's objects live for good, and sweeping them again would add a tenth to every start
 
 
 class _Stopped(BaseException):
@@ -38,14 +42,21 @@ def run_command(name: str, job: Callable[[DictConfig], None]) -> None:
     """Run `job` on the settings composed from conf/`name`.yaml and the command line."""
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors instead of printing them
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
+    for signum in stopping():
+        signal.signal(signum, _stop)
     warnings.showwarning = _show_warning
     register()
+
+    @functools.wraps(job)
+    def in_place(config: DictConfig) -> None:
+        with chdir(_working_folder(config)):
+            job(config)
+
     try:
-        hydra.main(config_path="pkg://tenure.conf", config_name=name, version_base="1.3")(job)()
+        hydra.main(config_path="pkg://tenure.conf", config_name=name, version_base="1.3")(in_place)()
     except _Stopped as stop:
-        print(f"stopped by {stop.args[0].name}", file=sys.stderr)
+        with suppress(OSError):  # the terminal may be what has gone
+            print(f"stopped by {stop.args[0].name}", file=sys.stderr)
         sys.exit(128 + stop.args[0])
     except _MENDABLE as error:
         if wants_traceback:
@@ -54,9 +65,19 @@ def run_command(name: str, job: Callable[[DictConfig], None]) -> None:
         sys.exit(1)
 
 
+def _working_folder(config: DictConfig) -> str:
+    """Paths mean what they did where they were typed, so that a run is found again after hydra.job.chdir=true.
+
+    A job stays in a folder that the user chose for Hydra if its run is there already, as `out=.` always is.
+    """
+    named = [str(config[key]) for key in ("out", "run") if key in config and config[key] is not None]
+    here = any(os.path.exists(path) and not os.path.isabs(path) for path in named)
+    return os.getcwd() if here and ".launches" not in Path.cwd().parts else HydraConfig.get().runtime.cwd
+
+
 def typed(schema: type[SettingsT], config: Any) -> SettingsT:
     """`config` as an instance of `schema`. Unknown keys, even those added with +, and bad values are refused."""
-    plain = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    plain = escaped(OmegaConf.to_container(config, resolve=True) if OmegaConf.is_config(config) else config)
     settings: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), plain))
     return settings
 
@@ -73,8 +94,24 @@ def enter_job(config: DictConfig) -> str | None:
     if running.mode != RunMode.MULTIRUN:
         return None
     swept = {key: value for key, value in overrides().items() if key not in CONTROLS}
-    config.out, config.progress = os.path.join(config.out, job_name(swept)), False
+    config.out, config.progress = escaped(os.path.join(config.out, job_name(swept))), False
     return f"{running.sweep.dir} {running.job.id}"
+
+
+def own_file(path: Path, key: str) -> Path:
+    """Where this job writes the file of the setting `key`: in a sweep, `path` with the job's swept values in its name.
+
+    Left out are those that set the jobs' paths apart already: the setting itself, and those that it interpolates.
+    """
+    running, stated = HydraConfig.get(), overrides()
+    template = stated.get(key, "").replace("\\", "")  # a sweep passes its jobs their values escaped
+    if running.mode != RunMode.MULTIRUN or "${hydra:job." in template:
+        return path
+    launch = yaml.safe_load(Path(running.runtime.cwd, running.sweep.dir, "multirun.yaml").read_bytes())["hydra"]
+    asked = [*launch["overrides"]["task"], *(f"{k}={v}" for k, v in (launch["sweeper"].get("params") or {}).items())]
+    swept = {one.key_or_group for one in OverridesParser.create().parse_overrides(asked) if one.is_sweep_override()}
+    told = {name: stated[name] for name in swept - {key} if f"${{{name}}}" not in template}
+    return path.with_stem(f"{path.stem}__{job_name(told)}") if told else path
 
 
 def one_line(error: BaseException) -> str:

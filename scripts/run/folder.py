@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+from omegaconf import OmegaConf
 
-from tenure.scripts.run.loop import RunError
+from tenure.agent.run_files import escaped
+from tenure.scripts.run.errors import RunError
 
 _PACKAGES = ("tenure", "torch", "numba", "numpy", "gymnasium", "minigrid", "hydra-core")
 _LONGEST_NAME = 120
@@ -32,6 +34,16 @@ class RunFolder:
 
     def snapshot(self, step: int) -> Path:
         return self.last.with_name(f"step_{step}.pt")
+
+    def write_config(self, settings: dict[str, Any]) -> None:
+        write_text(self.config, OmegaConf.to_yaml(escaped(settings)))
+
+    def occupied(self) -> RunError:
+        return RunError(f"{self.path} holds a run: add resume=true to continue it, or choose another out")
+
+    def require_empty(self) -> None:
+        if any(file.exists() for file in self.files):
+            raise RunError(f"{self.path} holds a run, or files that one would replace: choose another out")
 
     def require_unused(self) -> None:
         """Refuse to start a run over files that it would replace. A job that failed to start leaves nothing to keep."""
@@ -67,15 +79,6 @@ def write_text(path: Path, text: str) -> None:
 def versions() -> dict[str, str]:
     """The versions of Python and of the packages that decide a run's numbers."""
     return {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in _PACKAGES}
-
-
-def leaves(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested settings, by dotted key."""
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def job_name(overrides: dict[str, str]) -> str:

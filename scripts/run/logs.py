@@ -1,81 +1,30 @@
 """A run's records: episodes.csv, metrics.csv, events.csv and TensorBoard."""
 
-import csv
 import logging
-import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
 from tenure.agent import Agent
+from tenure.agent.run_files import leaves, to_cell
 from tenure.agent.spaces import Actions
 from tenure.agent.state.names import base_names
 from tenure.agent.state.observations import Observations
 from tenure.agent.statistics import Event, count_events, life_events
 from tenure.conf.settings import CONTROLS
 from tenure.scripts.pages.grids import survey
-from tenure.scripts.run.folder import RunFolder, leaves
+from tenure.scripts.run.folder import RunFolder
+from tenure.scripts.run.infos import numbers
 from tenure.scripts.run.loop import Transition
+from tenure.scripts.run.tables import StepTable
 
-_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 _STEPS_PER_COLLECTION = 64  # of the agent's events, of which it remembers the last few thousand
 
 log = logging.getLogger("tenure")
-
-
-class StepTable:
-    """A CSV file whose first column is an increasing count. Opening it drops the rows after `keep_through`."""
-
-    def __init__(self, path: Path, columns: list[str], keep_through: int) -> None:
-        self._path, self._columns = path, columns
-        with path.open("a+b") as file:
-            file.seek(0)
-            kept = 0
-            for line in file:
-                if not line.endswith(b"\n") or (kept and int(line.partition(b",")[0]) > keep_through):
-                    break
-                if not kept:
-                    self._columns = next(csv.reader([line.decode()]))
-                kept += len(line)
-            file.truncate(kept)
-        self._open(path, "a")
-        if not kept:
-            self._writer.writeheader()
-
-    def append(self, row: dict[str, Any]) -> None:
-        if new := [name for name in row if name not in self._columns]:
-            self._widen(new)
-        self._writer.writerow(row)
-
-    def flush(self) -> None:
-        self._file.flush()
-
-    def sync(self) -> None:
-        self.flush()
-        os.fsync(self._file.fileno())
-
-    def close(self) -> None:
-        self._file.close()
-
-    def _open(self, path: Path, mode: str) -> None:
-        self._file = path.open(mode, newline="", encoding="utf-8")
-        self._writer = csv.DictWriter(self._file, self._columns, lineterminator="\n")
-
-    def _widen(self, new: list[str]) -> None:
-        self.close()
-        self._columns = self._columns + new
-        partial = self._path.with_name(f".{self._path.name}.partial")
-        self._open(partial, "w")
-        self._writer.writeheader()
-        with self._path.open(newline="", encoding="utf-8") as narrow:
-            self._writer.writerows(csv.DictReader(narrow))
-        self.sync()
-        partial.replace(self._path)
 
 
 @dataclass
@@ -114,7 +63,8 @@ class Chronicler:
                 log.warning(
                     "warning: events.csv misses %d events, which came too fast", event.number - self._copied - 1
                 )
-            self.table.append(event._asdict() | {"step": event.step - self._earlier_steps})
+            shown = {"step": event.step - self._earlier_steps, "definition": to_cell(event.definition)}
+            self.table.append(event._asdict() | shown)
             self._copied = event.number
 
 
@@ -152,18 +102,17 @@ class Logs:
         self.window.reward += reward
         if step % _STEPS_PER_COLLECTION == 0:
             self._events.collect()
-        for name, value in info.items():
-            if isinstance(value, _NUMBERS):
-                self.window.add(f"info/{name}", float(value))
+        for name, value in numbers(info) if info else ():
+            self.window.add(name, value)
         if episode:
             self._episodes.append({"step": step, "return": episode.total, "length": episode.length})
             self.window.add("return", episode.total)
             self.window.add("length", episode.length)
 
-    def write_row(self, step: int) -> None:
+    def write_row(self, step: int, whole: bool = False) -> None:
         """Write the window so far, with the agent's statistics, to metrics.csv and TensorBoard."""
         scalars = self.window.means(step) | self._agent.statistics()
-        self._metrics.append({"step": step} | scalars)
+        self._metrics.append({"step": step} | scalars, provisional=not whole)
         self._metrics.flush()
         self._episodes.flush()
         self._events.collect()
@@ -176,7 +125,7 @@ class Logs:
             self._board.add_scalar(name if "/" in name else f"run/{name}", value, step)
 
     def end_window(self, step: int) -> None:
-        self.write_row(step)
+        self.write_row(step, whole=True)
         self.window = Window(step)
 
     def sync(self) -> None:
@@ -186,6 +135,11 @@ class Logs:
         self._episodes.sync()
         self._metrics.sync()
         self._board.flush()
+
+    def digests(self) -> dict[str, int]:
+        """For a checkpoint, so that a resume can tell whether each table is still the run's."""
+        tables = {"episodes": self._episodes, "metrics": self._metrics, "events": self._events.table}
+        return {name: table.digest for name, table in tables.items()}
 
     def close(self) -> None:
         self._board.close()

@@ -6,6 +6,7 @@ import random
 import sys
 import traceback
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -13,10 +14,7 @@ import gymnasium as gym
 import numpy as np
 
 from tenure.envs import make
-
-
-class RunError(Exception):
-    """A failure that the user can mend. Its message says all that is needed, so it is shown with no traceback."""
+from tenure.scripts.run.errors import RunError
 
 
 class Actor(Protocol):
@@ -52,6 +50,13 @@ class Transition(NamedTuple):
 
 def seed_globals(seed: int) -> None:
     """Seed the generators that an environment falls back on when it ignores its own."""
+    import torch  # here, so that an id can be checked without it
+
+    seed_plain(seed)
+    torch.default_generator.manual_seed(seed % 2**64)
+
+
+def seed_plain(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)
 
@@ -65,8 +70,14 @@ def find_user_modules() -> None:
 def make_env(id: str, kwargs: dict[str, Any]) -> gym.Env:
     """`make`, with `module:Id` found in the current folder, and any failure as a `RunError`."""
     find_user_modules()
-    try:
+    with making(id):
         return make(id, **kwargs)
+
+
+@contextmanager
+def making(id: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         raise RunError(f"cannot make the environment {id}: {type(error).__name__}: {error}") from error
 
@@ -77,10 +88,10 @@ def interact(agent: Actor, env: gym.Env, position: Position) -> Iterator[Transit
         step = position.step + 1
         try:
             if position.action is None:
-                observation, _ = _ask(env.reset, seed=position.reset_seed)
+                observation, _ = ask(env.reset, seed=position.reset_seed)
                 position.reset_seed, position.episode_return, position.episode_length = None, 0.0, 0
                 position.action = agent.start(observation)
-            observation, reward, terminated, truncated, info = _ask(env.step, position.action)
+            observation, reward, terminated, truncated, info = ask(env.step, position.action)
             reward = _finite(reward)
             position.action = agent.step(reward, observation, terminated, truncated)
         except (RunError, ValueError) as error:
@@ -94,14 +105,15 @@ def interact(agent: Actor, env: gym.Env, position: Position) -> Iterator[Transit
 
 def _finite(reward: Any) -> float:
     try:
-        if math.isfinite(reward):
-            return float(reward)
-    except TypeError:
+        if math.isfinite(number := reward.item() if isinstance(reward, np.ndarray) else reward):
+            return float(number)
+    except (TypeError, ValueError):
         pass
     raise RunError(f"the environment's reward must be one finite number, not {reward!r}")
 
 
-def _ask(method: Any, *args: Any, **kwargs: Any) -> Any:
+def ask(method: Any, *args: Any, **kwargs: Any) -> Any:
+    """Calls an environment's method. What that raises becomes a `RunError` that says where."""
     try:
         return method(*args, **kwargs)
     except Exception as error:

@@ -4,19 +4,22 @@ import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from gymnasium import Space, spaces
 
+from tenure.agent.spaces.actions import MAX_ACTIONS
+from tenure.agent.spaces.description import CODES
 from tenure.agent.state.observations import FEW_VALUES
-from tenure.conf.settings import DECIMALS, SEPARATORS, WatchSettings
+from tenure.conf.settings import DECIMALS, WatchSettings
 from tenure.envs.parts import named
-from tenure.scripts.run.loop import RunError
+from tenure.scripts.run.cells import read_cells
+from tenure.scripts.run.errors import RunError
 
-_LARGEST_CODE = 2**31
+_LARGEST_CODE = 2**53  # up to which a float holds every whole number
+_FILLED = 0.75  # action codes that fill so much of their range are that range, with some actions not yet taken
 
 
 class Recording:
@@ -24,7 +27,8 @@ class Recording:
 
     def __init__(self, settings: WatchSettings) -> None:
         self._file, self._decimal = settings.csv, DECIMALS[settings.decimal]
-        self._cells = cells = _read_cells(settings)
+        self._by_index = any(max(asked.action, asked.response) >= 0 for asked in settings.agent.predictions.values())
+        self._cells = cells = read_cells(settings)
         roles = {"reward": [settings.reward], "action": [settings.action], "episode": [settings.episode]}
         special = {name: key for key, names in (roles | {"ignore": settings.ignore}).items() for name in names if name}
         for name, key in special.items():
@@ -69,8 +73,22 @@ class Recording:
             parts["categories"] = named(spaces.MultiDiscrete(list(counts), start=list(starts)), list(ranges))
         if reals := [name for name in self._values if name not in ranges]:
             parts["reals"] = named(spaces.Box(-np.inf, np.inf, (len(reals),), np.float64), reals)
-        taken = np.zeros(1) if self.actions is None else self.actions[self._acted]
-        return spaces.Dict(parts), spaces.Discrete(int(np.ptp(taken)) + 1, start=int(taken.min()))
+        return spaces.Dict(parts), self._action_space()
+
+    def _action_space(self) -> Space:
+        """An action for each code. A question's index counts from the least code, so it keeps the gaps if they fit."""
+        codes = [0] if self.actions is None else np.unique(self.actions[self._acted]).astype(int).tolist()
+        span = codes[-1] - codes[0] + 1
+        if span <= MAX_ACTIONS and (self._by_index or len(codes) >= _FILLED * span):
+            return spaces.Discrete(span, start=codes[0])
+        if len(codes) > MAX_ACTIONS:
+            raise RunError(
+                f"{self._file}: column {self._action!r} holds {len(codes):,} different actions, over the limit of "
+                f"{MAX_ACTIONS}; group them, or leave out action"
+            )
+        space: Space = spaces.Discrete(len(codes))
+        vars(space)[CODES] = codes
+        return space
 
     def fit(self, observation_space: Any, action_space: Any) -> None:
         """Checks the cells against an agent's spaces, and lays them out as its observations."""
@@ -84,8 +102,12 @@ class Recording:
             for name, start, count in zip(names["categories"], categories.start, categories.nvec, strict=True):
                 self._require_range(name, self._values[name], start, count)
         if self._action and self.actions is not None:
-            taken = np.where(self._acted, self.actions, action_space.start)
-            self._require_range(self._action, taken, action_space.start, action_space.n)
+            if codes := getattr(action_space, CODES, None):
+                unknown = self._acted & ~np.isin(self.actions, codes)
+                self._refuse(self._action, unknown, f"the agent knows only the actions {', '.join(map(str, codes))}")
+            else:
+                taken = np.where(self._acted, self.actions, action_space.start)
+                self._require_range(self._action, taken, action_space.start, action_space.n)
         self._parts = {key: np.stack([self._values[name] for name in part], 1) for key, part in names.items()}
 
     def observations(self, episode: range) -> Iterator[dict[str, np.ndarray]]:
@@ -124,39 +146,3 @@ class Recording:
 
 def _is_code(values: np.ndarray) -> np.ndarray:
     return (values == values.round()) & (abs(values) < _LARGEST_CODE)
-
-
-def _read_cells(settings: WatchSettings) -> pd.DataFrame:
-    """The cells as text, by row number and column name, without empty columns or empty rows at the end."""
-    try:
-        table = pd.read_csv(
-            Path(settings.csv).expanduser(),
-            sep=SEPARATORS[settings.separator],
-            encoding=settings.encoding,
-            skiprows=settings.header_row - 1,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except (UnicodeError, LookupError) as error:
-        raise RunError(f"{settings.csv} is not in the encoding {settings.encoding}: set encoding ({error})") from None
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        raise RunError(
-            f"{settings.csv} is not a table ({str(error).strip()}): check separator and header_row"
-        ) from None
-    table = table.fillna("").apply(lambda column: column.str.strip())
-    table.index += settings.header_row
-    filled = table != ""
-    table = table.loc[filled.any(axis=1)[::-1].cummax()[::-1], filled.any()]
-    if table.empty:
-        raise RunError(f"{settings.csv} is empty")
-    names = [name or f"column_{place + 1}" for place, name in table.iloc[0].items()]
-    for name, given in zip(names, table.iloc[0], strict=True):
-        where = f"{settings.csv}: row {settings.header_row}"
-        if not given and name not in settings.ignore:
-            raise RunError(f"{where} has no name for {name}: give it one, set header_row, or add ignore=[{name}]")
-        if names.count(name) > 1:
-            raise RunError(f"{where} names two columns {name!r}")
-    return table.iloc[1:].set_axis(names, axis=1)

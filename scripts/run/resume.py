@@ -1,10 +1,10 @@
-"""What a resumed run takes from its checkpoint: its settings and its environment."""
+"""What a resumed run takes from its checkpoint: its settings, its environment and its tables."""
 
 import dataclasses
 import logging
 import pickle
-import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -13,12 +13,18 @@ import torch
 from gymnasium.utils import EzPickle
 
 from tenure.agent.config import AgentConfig, PredictionConfig
+from tenure.agent.run_files import leaves
 from tenure.conf.settings import CONTROLS, TrainSettings
+from tenure.envs.parts import layers
+from tenure.scripts.run import chance, edits, running
 from tenure.scripts.run.command import typed
-from tenure.scripts.run.folder import leaves
-from tenure.scripts.run.loop import Position, RunError
+from tenure.scripts.run.errors import RunError
+from tenure.scripts.run.folder import RunFolder
+from tenure.scripts.run.loop import Position, ask
+from tenure.scripts.run.tables import Mismatch, digest, kept_rows
 
 _UNSET = "unset"
+_EDITS_SHOWN = 5
 
 log = logging.getLogger("tenure")
 
@@ -44,29 +50,81 @@ def inherit(asked: TrainSettings, overridden: Collection[str], saved: dict[str, 
 
 def freeze(env: gym.Env, position: Position) -> torch.Tensor | str:
     """The environment and the episode in progress as bytes in a tensor, or the reason why they cannot be saved."""
-    layers = [env]
-    while isinstance(layers[-1], gym.Wrapper):
-        layers.append(layers[-1].env)
-    if any(isinstance(layer, EzPickle) for layer in layers):
+    if any(isinstance(layer, EzPickle) for layer in layers(env)):
         return "it uses EzPickle, which drops its state"
     try:
-        data = pickle.dumps((env, position, random.getstate(), np.random.get_state()))
+        data = pickle.dumps((env, position, *chance.capture(env)))
     except Exception as error:  # an object's own pickling code may raise anything
         return f"it cannot be pickled: {error}"
     return torch.frombuffer(bytearray(data), dtype=torch.uint8)
 
 
-def thaw(frozen: torch.Tensor | str, fresh: gym.Env, seed: int, step: int) -> tuple[gym.Env, Position]:
-    """Undo `freeze`, which runs pickled code. Failing that, go on from `step` with a new episode of `fresh`."""
-    if isinstance(frozen, torch.Tensor):
+def thaw(run: dict[str, Any], fresh: gym.Env, blueprint: edits.Blueprint) -> tuple[gym.Env, Position]:
+    """Undo `freeze`, which runs pickled code. Failing that, or after an edit, go on with a new episode of `fresh`."""
+    reason = run["env"]
+    if isinstance(reason, torch.Tensor):
         try:
-            env, position, python_state, numpy_state = pickle.loads(frozen.numpy().tobytes())
+            env, position, *states = pickle.loads(run["env"].numpy().tobytes())
         except Exception as error:
-            frozen = f"it cannot be unpickled: {error}"
+            reason = f"it cannot be unpickled: {error}"
         else:
-            fresh.close()
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
-            return env, position
-    log.warning("warning: resuming with a new episode, as the environment was not restored (%s)", frozen)
-    return fresh, Position(int(np.random.SeedSequence([seed, step]).generate_state(1)[0]), step)
+            if not (edited := _edits(run, env, fresh, blueprint)):
+                fresh.close()
+                chance.restore(env, states)
+                return env, position
+            reason = f"it has been edited, so the new one is used; changed: {', '.join(edited[:_EDITS_SHOWN])}"
+    log.warning("warning: resuming with a new episode, as the environment was not restored (%s)", reason)
+    seed = int(np.random.SeedSequence([run["settings"]["seed"], run["step"]]).generate_state(1)[0])
+    chance.reseed(fresh, seed)
+    running.restore(fresh, run)
+    return fresh, Position(seed, run["step"])
+
+
+def _edits(run: dict[str, Any], restored: gym.Env, fresh: gym.Env, now: edits.Blueprint) -> list[str]:
+    """The changes with which `restored` cannot go on. New code alone is none, as unpickling has brought it in."""
+    if "blueprint" not in run:  # as in release 1
+        return edits.lacking(restored, fresh)
+    task, seed = run["settings"]["env"], run["settings"]["seed"]
+    build = partial(chance.seeded_env, task["id"], task["kwargs"], seed)
+    edited = edits.rebuilt_otherwise(run["blueprint"], now, task["id"], build)
+    if not edited and (modules := edits.differing(run["blueprint"]["code"], now["code"])):
+        ask(fresh.reset, seed=seed)  # which may now set more attributes too
+        if not (edited := edits.lacking(restored, fresh)):
+            log.warning("warning: %s has been edited; the saved environment goes on with the new code", modules[0])
+    return edited
+
+
+def check_tables(folder: RunFolder, run: dict[str, Any], events: int, position: Position | None) -> None:
+    """Refuses tables that lack the rows that led to the checkpoint. `position` is that of a restored episode."""
+    ends = {"episodes": run["step"], "metrics": run["window"]["start"], "events": events}
+    if run["step"] and not any(getattr(folder, name).exists() for name in ends):
+        log.warning("warning: %s has no tables, so its new ones begin after step %d", folder.path, run["step"])
+        return
+    for name, end in ends.items():
+        path = getattr(folder, name)
+        try:
+            if "digests" not in run:
+                _check_steps(name, kept_rows(path, end), end, position)
+            elif digest(kept_rows(path, end)) != run["digests"].get(name, 0):
+                raise Mismatch("rows are missing, or have been changed or rounded")
+        except Mismatch as mismatch:
+            raise RunError(
+                f"{path} does not match the checkpoint of step {run['step']:,} "
+                f"({mismatch if path.exists() else 'it is missing'}): restore it, with commas between its cells, or "
+                "copy checkpoints/ alone to a new folder and resume there without the earlier rows"
+            ) from None
+
+
+def _check_steps(name: str, rows: Iterable[dict[str, str]], end: int, position: Position | None) -> None:
+    """Release 1 kept no digests, but the episodes must follow on from each other, and the metrics reach `end`."""
+    last = 0
+    for row in rows:
+        if not row.get("step", "").isdecimal():
+            raise Mismatch("it has no column of steps")
+        if name == "episodes" and position and row.get("length") != str(int(row["step"]) - last):
+            raise Mismatch(f"rows are missing before step {row['step']}")
+        last = int(row["step"])
+    if name == "episodes" and position:
+        end -= 0 if position.action is None else position.episode_length
+    if last != end and (name == "metrics" or (name == "episodes" and position)):
+        raise Mismatch(f"rows are missing after step {last}")

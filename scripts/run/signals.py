@@ -4,8 +4,13 @@ import signal
 import time
 from typing import Any, Self
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)  # submitit announces pre-emption with SIGUSR2
 _ECHO_SECONDS = 1.0  # one Ctrl-C can arrive twice: from the terminal and from a parent process
+
+
+def stopping() -> list[signal.Signals]:
+    """The signals that end a command. SIGHUP is not one under nohup, which asks that it be ignored."""
+    hangup = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, *hangup]
 
 
 class HeldSignals:
@@ -16,7 +21,8 @@ class HeldSignals:
 
     def __enter__(self) -> Self:
         self.pending: dict[int, float] = {}
-        self._handlers = {signum: signal.signal(signum, self._hold) for signum in _SIGNALS}
+        held = [*stopping(), signal.SIGUSR2]  # submitit announces pre-emption with SIGUSR2, and handles it
+        self._handlers = {signum: signal.signal(signum, self._hold) for signum in held}
         return self
 
     def __exit__(self, *_: object) -> None:

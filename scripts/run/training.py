@@ -1,7 +1,10 @@
 """One training run: from settings or a checkpoint to a finished run folder."""
 
 import dataclasses
+import gc
+import io
 import logging
+import pickle
 import statistics
 from collections import deque
 from collections.abc import Callable, Collection
@@ -10,19 +13,26 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import torch
 from omegaconf import OmegaConf
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from tenure.agent import Agent, AgentConfig, load
+from tenure.agent import Agent, AgentConfig
 from tenure.agent.checkpoint import read, write
+from tenure.agent.spaces.fitting import fitted
+from tenure.agent.statistics import count_events
 from tenure.conf.settings import TrainSettings
 from tenure.scripts.pages.grids import is_grid
+from tenure.scripts.run import running
+from tenure.scripts.run.chance import no_entropy, seeded_env
+from tenure.scripts.run.edits import blueprint
+from tenure.scripts.run.errors import RunError
 from tenure.scripts.run.folder import RunFolder, versions, write_text
 from tenure.scripts.run.logs import Logs, Window
-from tenure.scripts.run.loop import Position, RunError, Transition, interact, make_env, seed_globals
-from tenure.scripts.run.resume import freeze, inherit, thaw
+from tenure.scripts.run.loop import Position, Transition, interact
+from tenure.scripts.run.resume import check_tables, freeze, inherit, thaw
 from tenure.scripts.run.signals import HeldSignals
 
 _STEPS_PER_BAR_UPDATE = 100
@@ -30,6 +40,8 @@ _RECENT_EPISODES = 100
 _RECENT_STEPS = 1000
 
 log = logging.getLogger("tenure")
+
+gc.freeze()  # torch's objects live for good, and sweeping them again would add a tenth to every start
 
 
 class Progress:
@@ -87,56 +99,62 @@ class Training:
 
     def _begin(self, settings: TrainSettings, overridden: Collection[str]) -> None:
         self.folder.require_unused()
-        seed_globals(settings.seed)
-        self.env = make_env(settings.env.id, settings.env.kwargs)
+        _require_plain(settings.env.kwargs)
+        self.env = self._build(settings)
         spaces = self.env.observation_space, self.env.action_space
         if settings.init is None:
             self.agent = Agent(*spaces, AgentConfig.from_dict(dataclasses.asdict(settings.agent)), seed=settings.seed)
         else:
-            self.agent = load(settings.init)
+            checkpoint = read(Path(settings.init).expanduser())
+            self.agent = Agent.from_checkpoint(checkpoint)
             settings = inherit(settings, overridden, {"agent": dataclasses.asdict(self.agent.config)}, settings.init)
             self.agent.check_spaces(*spaces)
             self.agent.reseed(settings.seed)
             self.agent.train()
+            running.restore(self.env, checkpoint.get("run", {}))
         self.settings, self.position, self._window = settings, Position(settings.seed), Window()
         self._versions = {0: versions()}
 
     def _resume(self, settings: TrainSettings, overridden: Collection[str]) -> None:
-        refusal = RunError(f"{self.folder.path} holds a run: add resume=true to continue it, or choose another out")
         if not settings.resume and self._launch is None:
-            raise refusal
+            raise self.folder.occupied()
         checkpoint = read(self.folder.last)
         if "run" not in checkpoint:
             raise RunError(f"{self.folder.last} holds an agent but no run: start from it with init= and another out")
         run = checkpoint["run"]
         if not settings.resume and run["launch"] != self._launch:
-            raise refusal
+            raise self.folder.occupied()
         self.settings = inherit(settings, {*overridden, "out"}, run["settings"], f"the run in {self.folder.path}")
         self.settings.progress = settings.progress
         self.agent = Agent.from_checkpoint(checkpoint)
-        seed_globals(self.settings.seed)
-        fresh = make_env(self.settings.env.id, self.settings.env.kwargs)
+        fresh = self._build(self.settings)
         self.agent.check_spaces(fresh.observation_space, fresh.action_space)
-        self.env, self.position = thaw(run["env"], fresh, self.settings.seed, run["step"])
+        self.env, self.position = thaw(run, fresh, self._blueprint)
+        check_tables(self.folder, run, count_events(self.agent), None if self.env is fresh else self.position)
         self._window = Window(**run["window"])
         self._versions = run["versions"]
         if versions() != self._versions[max(self._versions)]:
             log.warning("warning: packages have changed since this run was saved; see %s", self.folder.versions)
             self._versions[run["step"]] = versions()
 
+    def _build(self, settings: TrainSettings) -> gym.Env:
+        env = seeded_env(settings.env.id, settings.env.kwargs, settings.seed)
+        self._blueprint, self._running = blueprint(settings.env.id, env), running.RunningStatistics(env)
+        return env
+
     def run(self, watch: Callable[[Transition], None] | None = None) -> str:
         """Train to the step budget, showing `watch` each step, and return a line that says how the run ended."""
-        with closing(self.env), self.folder.locked(), HeldSignals() as signals:
+        with closing(self.env), self.folder.locked(), HeldSignals() as signals, no_entropy():
             if self._checkpoint_time() != self._found:
                 raise RunError(f"another process has just trained in {self.folder.path}: choose another out")
             self.started = True
             steps = self.settings.steps
             if self._found is None:  # first of all, so that a folder with any other file of a run can be resumed
                 self.folder.last.parent.mkdir(exist_ok=True)
-                self._save(self._window, self.folder.last)
+                self._save(self._window, {}, self.folder.last)
             elif steps is not None and self.position.step >= steps:
                 return f"{self.folder.path}: already at step {self.position.step:,}"
-            write_text(self.folder.config, OmegaConf.to_yaml(self.settings))
+            self.folder.write_config(dataclasses.asdict(self.settings))
             write_text(self.folder.versions, OmegaConf.to_yaml({"from_step": self._versions}))
             self.folder.error.unlink(missing_ok=True)
             log.info("training on %s from step %d, in %s", self.settings.env.id, self.position.step, self.folder.path)
@@ -154,7 +172,8 @@ class Training:
     ) -> None:
         settings = self.settings
         remaining = None if settings.steps is None else settings.steps - self.position.step
-        for transition in islice(interact(self.agent, self.env, self.position), remaining):
+        actor = fitted(self.agent, self.env.observation_space, self.env.action_space)
+        for transition in islice(interact(actor, self.env, self.position), remaining):
             step = transition.step
             logs.record(transition)
             progress.record(transition)
@@ -169,7 +188,8 @@ class Training:
             snapshot = settings.snapshot_every and step % settings.snapshot_every == 0
             if snapshot or signalled or step == settings.steps or step % settings.checkpoint_every == 0:
                 logs.sync()
-                self._save(logs.window, *([self.folder.snapshot(step)] if snapshot else []), self.folder.last)
+                snapshots = [self.folder.snapshot(step)] if snapshot else []
+                self._save(logs.window, logs.digests(), *snapshots, self.folder.last)
             if signalled:
                 log.info("saved at step %d; out=%s resume=true continues", step, self.folder.path)
                 signals.deliver()
@@ -177,11 +197,14 @@ class Training:
             if step == settings.steps or (not since and saves.bit_count() == 1):  # ever rarer, so they stay few
                 logs.portray(step, dataclasses.asdict(settings.env) if self._on_grid else None)
 
-    def _save(self, window: Window, *paths: Path) -> None:
+    def _save(self, window: Window, digests: dict[str, int], *paths: Path) -> None:
         run: dict[str, Any] = {
             "step": self.position.step,
             "settings": dataclasses.asdict(self.settings),
             "env": freeze(self.env, self.position),
+            "blueprint": self._blueprint,
+            "statistics": self._running.learned(self.env),
+            "digests": digests,
             "window": dataclasses.asdict(window),
             "launch": self._launch,
             "grid": self._on_grid,
@@ -195,3 +218,12 @@ class Training:
 
     def _checkpoint_time(self) -> int | None:
         return self.folder.last.stat().st_mtime_ns if self.folder.last.exists() else None
+
+
+def _require_plain(kwargs: dict[str, Any]) -> None:
+    for name, value in kwargs.items():
+        torch.save(value, file := io.BytesIO())
+        try:
+            torch.load(io.BytesIO(file.getvalue()), weights_only=True)
+        except pickle.UnpicklingError:
+            raise RunError(f"env.kwargs.{name} could not be read back from a checkpoint: use text or numbers") from None

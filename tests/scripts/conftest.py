@@ -16,6 +16,8 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+
 
 class Outcome(NamedTuple):
     code: int
@@ -32,8 +34,8 @@ class Outcome(NamedTuple):
 def folder(tmp_path, monkeypatch):
     """Each test works in a user's folder, which holds their environments."""
     shutil.copy(Path(__file__).with_name("user_envs.py"), tmp_path)
+    monkeypatch.syspath_prepend(Path(__file__).with_name("modules"))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     return tmp_path
 
 
@@ -48,7 +50,7 @@ def tenure(capsys):
 
     def run(line, *more, code=0):
         name, *args = line.split()
-        handlers = {signum: signal.getsignal(signum) for signum in (signal.SIGINT, signal.SIGTERM)}
+        handlers = {signum: signal.getsignal(signum) for signum in STOPPING}
         with (
             mock.patch.object(sys, "argv", [name, *args, *more]),
             mock.patch.object(logging.root, "handlers", []),

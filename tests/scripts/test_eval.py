@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from tenure.agent import load
-from tenure.scripts.eval import interval
+from tenure.scripts.run.evaluation import interval
 
 COIN = "env.id=user_envs:Coin-v0 agent.state.places=32"  # few places make checkpoints quick
 

@@ -12,8 +12,8 @@ import torch
 
 from tenure.agent import Agent, load
 from tenure.envs import make
-from tenure.scripts.run.logs import StepTable
 from tenure.scripts.run.loop import Position, interact
+from tenure.scripts.run.tables import StepTable
 
 COIN = "env.id=user_envs:Coin-v0 agent.state.places=32"  # few places make checkpoints quick
 
@@ -63,14 +63,23 @@ def test_twenty_kills_lose_and_repeat_nothing(tenure, runs):
     assert [path.name for path in Path("killed/checkpoints").iterdir()] == ["last.pt"]
 
 
-@pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_at_the_end_of_its_step(tenure, runs, signum):
-    outcome = tenure(f"train {COIN} env.kwargs.mishap={signum.name} steps=null out=stopped", code=128 + signum)
+@pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
+def test_a_signal_saves_at_the_end_of_its_step(tenure, runs, signum, request):
+    earlier = signal.signal(signum, lambda *_: None)  # so that neither nohup nor an unheld signal decides
+    request.addfinalizer(lambda: signal.signal(signum, earlier))
+    outcome = tenure(f"train {COIN} env.kwargs.mishap={signum.name} steps=200 out=stopped", code=128 + signum)
     assert outcome.last_line == f"stopped by {signum.name}"
     assert runs.step("stopped") == 150
     tenure("train steps=300 out=stopped resume=true")
     tenure(f"train {COIN} steps=300 out=whole")
     runs.assert_equal("whole", "stopped")
+
+
+def test_under_nohup_a_hangup_stops_nothing(tenure, runs, request):
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, earlier))
+    tenure(f"train {COIN} env.kwargs.mishap=SIGHUP steps=200 out=run")
+    assert runs.step("run") == 200 and Path("signalled").exists()
 
 
 def test_logs_that_are_ahead_of_the_checkpoint_are_cut_back(tenure, runs):
@@ -81,7 +90,7 @@ def test_logs_that_are_ahead_of_the_checkpoint_are_cut_back(tenure, runs):
     runs.assert_equal("whole", "rewound")
 
 
-@pytest.mark.parametrize(("found", "kept"), [("step,x\n1,5\n2,", "1,5\n"), ("step,x\n1,5\n9,5\n", "1,5\n"), ("st", "")])
+@pytest.mark.parametrize(("found", "kept"), [("step,x\n1,5\n3,", "1,5\n"), ("step,x\n1,5\n9,5\n", "1,5\n"), ("st", "")])
 def test_a_table_drops_torn_and_later_rows(folder, found, kept):
     path = folder / "table.csv"
     path.write_text(found)

@@ -1,5 +1,9 @@
+import json
 import re
+import shutil
 from pathlib import Path
+
+import pytest
 
 from tenure.agent.analysis import load_sweep
 from tenure.scripts.run.folder import job_name
@@ -47,6 +51,36 @@ def test_a_sweep_with_no_out_shares_one_new_folder(tenure):
     tenure(f"train -m {COIN} seed=0,1 steps=1")
     [sweep] = Path("runs").iterdir()
     assert len(jobs(sweep)) == 2
+
+
+@pytest.mark.parametrize(("mode", "run"), [("-m", "run/[!.]*"), ("hydra.run.dir=outputs/${now:%f}", "run")])
+def test_a_run_resumes_although_hydra_changes_the_folder(tenure, runs, mode, run):
+    tenure(f"train {COIN} steps=0 out=first")
+    command = f"train {mode} init=first seed=1 out=run hydra.job.chdir=true resume=true {COIN}"
+    tenure(f"{command} steps=10")
+    assert "from step 10" in tenure(f"{command} steps=20").err
+    assert [runs.step(found) for found in Path().glob(run)] == [20]
+
+
+def test_a_run_may_live_in_the_folder_that_hydra_was_given(tenure, runs):
+    tenure("train env=switching_bandit agent.state.places=32 steps=1 hydra.job.chdir=true hydra.run.dir=given out=.")
+    assert runs.step("given") == 1
+
+
+def test_an_evaluation_sweep_keeps_each_result(tenure):
+    tenure(f"train {COIN} steps=0 out=a")
+    shutil.copytree("a", "b")
+    for arguments in (
+        "run=a,b seed=0",
+        "run=a seed=1,2",
+        "run=a seed=3,4 out=x.json",
+        "run=a seed=5,6 out=${seed}.json",
+    ):
+        tenure(f"eval -m steps=1 {arguments}")
+    assert {str(file): json.loads(file.read_text())["seed"] for file in Path().rglob("*.json")} == {
+        **{"a/eval.json": 0, "b/eval.json": 0, "a/eval__seed-1.json": 1, "a/eval__seed-2.json": 2},
+        **{"x__seed-3.json": 3, "x__seed-4.json": 4, "5.json": 5, "6.json": 6},
+    }
 
 
 def test_job_names_are_distinct_and_can_be_pasted_back():

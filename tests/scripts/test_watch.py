@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tenure.agent import Agent, load
+from tenure.agent import Agent, analysis, load
 from tenure.conf.settings import WatchSettings
 from tenure.scripts.run.loop import RunError
 from tenure.scripts.run.recording import Recording
@@ -117,6 +117,9 @@ def test_a_file_reads_the_same_however_it_was_saved(text, settings):
         (PLAIN, {"action": "heat"}, "row 2, column 'heat' holds '1.5': an action is a whole number"),
         ("bell,paid\n0,0\n", {}, "two rows"),
         ("", {}, "not a table"),
+        ('x,paid,note\n0,0,ok\n1,1,"\n0,0,"\n1,0,ok\n', {"ignore": ["note"]}, "quote in line 3 .* until line 4"),
+        ('note,x,paid\n"as,0,0\n\nok,1,1\n"was,0,0\nok,1,0', {"ignore": ["note"]}, "quote in line 2 .* until line 5"),
+        ('title\nx,paid,note\n0,0,ok\n1,1,"open\n0,0,ok\n', {"header_row": 2}, "quote in row 4 is never closed"),
     ],
 )
 def test_a_bad_file_is_named_by_row_and_column(text, settings, named):
@@ -131,3 +134,45 @@ def test_a_bad_file_is_named_by_row_and_column(text, settings, named):
 def test_a_row_that_cannot_be_learned_from_gets_a_warning(rows, named):
     with pytest.warns(UserWarning, match=named):
         read(f"trial,bell,paid\n{rows}", episode="trial")
+
+
+def test_a_note_of_two_lines_is_one_cell_and_is_pointed_out():
+    with pytest.warns(UserWarning, match="line 2 is not closed until line 3"):
+        rows, _ = read('x,paid,note\n0,1,"one, two\nthree"\n1,0,5" nail\n', ignore=["note"])
+    assert rows == [{"categories": [0]}, {"categories": [1]}]
+
+
+def test_each_action_code_is_one_action(tenure):
+    def record(*codes):
+        Path("log.csv").write_text("x,move,paid\n" + "".join(f"0,{code},1\n" for code in (*codes, "")))
+
+    command = "watch csv=log.csv action=move reward=paid"
+    for k, codes in enumerate([(-5, 2**40), (10, 20, 30), (100, 200, 300)]):
+        record(*codes)
+        tenure(f"{command} {SMALL} out=run{k}")
+        agent = load(f"run{k}")
+        assert agent.action_space.n == len(codes)
+        assert {agent.start({"categories": [0]}) for _ in range(200)} == set(codes)
+    record(300, 100)
+    tenure(f"{command} init=run2 out=more")
+    record(300, 150)
+    assert "row 3, column 'move' holds '150'" in tenure(f"{command} init=run2 out=new", code=1).last_line
+    record(0, 9)
+    tenure(f"{command} {SMALL} agent.predictions.p.action=9 out=indexed")
+    assert load("indexed").action_space.n == 10
+
+
+def test_a_users_names_stay_text_in_every_file(tenure, runs):
+    names = ["=SUM(A1)", "+x", "-x", "@x", "'=x", "<b>$a^$", "${oc.env:HOME}"]
+    pd.DataFrame(np.random.default_rng(0).integers(2, size=(400, 7)), columns=names).to_csv("names.csv", index=False)
+    tenure(
+        f"watch csv=names.csv {SMALL} +agent.predictions={{-p:{{cumulant:-x}}}} out=run", r"reward='\${oc.env:HOME}'"
+    )
+    assert list(runs.rows("run", "predictions")[0]) == ["row", "'-p"]
+    written = [row["definition"] for row in runs.rows("run", "events")]
+    assert not [cell for cell in written if cell.startswith(tuple("=+-@"))]
+    events = analysis.load_sweep("run", "events")
+    assert {f"{name}=1" for name in names[:-1]} <= set(events["definition"])
+    assert set(events["reward"]) == {"${oc.env:HOME}"}
+    page = Path(tenure("report run=run").out.strip()).read_text()
+    assert "&lt;b&gt;$a^$" in page and "${oc.env:HOME}" in page and "<b>" not in page

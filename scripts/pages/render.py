@@ -1,0 +1,34 @@
+"""A folder's report as HTML."""
+
+from numbers import Integral
+from pathlib import Path
+
+import jinja2
+import torch
+
+from tenure.agent.analysis.runs import find_jobs
+from tenure.scripts.pages.run import run_page
+from tenure.scripts.pages.sweep import sweep_page
+from tenure.scripts.run.errors import RunError
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if isinstance(value, Integral) or 100 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def render(folder: Path, metric: str | None) -> str:
+    torch.set_num_threads(1)
+    jobs = find_jobs(folder)
+    own = [job for job in jobs if job.path == folder]
+    if own and metric:
+        raise RunError(f"metric is for a sweep, and {folder} is one run")
+    template, page = ("run.html", run_page(own[0])) if own else ("sweep.html", sweep_page(jobs, metric))
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("tenure.scripts.pages", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters["number"] = _number
+    return pages.get_template(template).render(page, name=folder.resolve().name)

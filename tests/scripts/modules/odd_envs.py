@@ -1,0 +1,160 @@
+"""More of a user's environments, each ordinary in a way that once lost data or misled."""
+
+import collections
+import enum
+import os
+import time
+
+import gymnasium as gym
+import numpy as np
+import torch
+from gymnasium import spaces
+
+Side = enum.Enum("Side", "left right")
+Pose = collections.namedtuple("Pose", "x y")
+
+
+class Brief(gym.Env):
+    """Episodes of five steps, which show `see()` and pay `pay(action)`."""
+
+    observation_space, action_space = spaces.Discrete(3), spaces.Discrete(2)
+
+    def __init__(self, kind=None):
+        self.kind = kind
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = 0
+        return self.see(), {}
+
+    def step(self, action):
+        self.time += 1
+        return self.see(), self.pay(action), self.time == 5, False, self.tell()
+
+    def see(self):
+        return 0
+
+    def pay(self, action):
+        return 1.0
+
+    def tell(self):
+        return {}
+
+
+class Keys(Brief):
+    observation_space = spaces.Dict({key: spaces.Discrete(2) for key in (np.str_("a"), np.int64(1), Side.left)})
+
+    def see(self):
+        return dict.fromkeys(self.observation_space, self.time % 2)
+
+
+class Dice(Brief):
+    """Pays a draw from the source that `kind` names."""
+
+    def __init__(self, kind):
+        self.kind, self.own = kind, spaces.Dict(die=spaces.Discrete(1000))
+        self.first = int(spaces.Discrete(1000).sample() + torch.randint(1000, ()))
+        self.built = time.time_ns()  # which no resume may take for an edit
+
+    def pay(self, action):
+        draws = {
+            "class": self.observation_space.sample,
+            "own": lambda: self.own["die"].sample(),
+            "passing": lambda: spaces.Discrete(1000).sample(),
+            "torch": lambda: torch.randint(1000, ()),
+            "constructor": lambda: self.first,
+        }
+        return float(draws[self.kind]())
+
+
+class Chatty(Brief):
+    def pay(self, action):
+        return np.array([2.0])
+
+    def tell(self):
+        return {
+            "arm": {"speed": 1, "joints": {0: np.float32(2)}, "name": "left"},
+            "scalars": [np.array(3.0), np.array([4]), torch.tensor(5.0, requires_grad=True)],
+            "grid": np.array([[6, 7]]),
+            "pose": Pose(8, 9),
+            "two\nlines": True,
+            "gap": np.nan if self.time == 1 else 10,
+            "picture": np.zeros((64, 64)),
+        }
+
+
+class Painter(Brief):
+    """Its first frame is nearly black, and the others are three quarters white."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
+
+    def __init__(self, kind=None, render_mode=None):
+        self.kind, self.render_mode = kind, render_mode
+
+    def render(self):
+        level = 0.75 if self.time else 0.002
+        return {
+            "unit": np.full((8, 6, 3), level),
+            "bytes": np.full((8, 6, 3), 255 * level, np.float32),
+            "signed": np.full((8, 6, 3), 2 * level - 1),
+            "grey": np.full((8, 6), level),
+            "tensor": torch.full((3, 8, 6), level),
+        }[self.kind]
+
+
+class Series(Brief):
+    """Its bounds are those of its data."""
+
+    def __init__(self, most=3):
+        self.most = most
+        self.observation_space = spaces.Dict(real=spaces.Box(0, most, (1,)), code=spaces.Box(0, most, (1,), int))
+
+    def see(self):
+        return {"real": np.float32([self.most]), "code": np.array([self.most])}
+
+
+class Level(Brief):
+    observation_space = spaces.Box(0, 100, (1,))
+
+    def see(self):
+        return np.float32([50 + self.time])
+
+
+class Centre(gym.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.moments = {"sum": None, "count": 0}
+
+    def observation(self, observation):
+        self.moments["sum"] = observation + (self.moments["sum"] if self.moments["count"] else 0)
+        self.moments["count"] += 1
+        return np.abs(observation - self.moments["sum"] / self.moments["count"])
+
+
+class PaysFirstSight(gym.Wrapper):
+    def reset(self, **kwargs):
+        observation, info = self.env.reset(**kwargs)
+        self.first = abs(float(observation[0]))
+        return observation, info
+
+    def step(self, action):
+        observation, _, *rest = self.env.step(action)
+        return observation, self.first, *rest
+
+
+def normalised(kind):
+    """An episode's first level is 2.5 below the mean, and 1.46 deviations; to fresh statistics it is the mean."""
+    env = Level(lambda: "no pickle") if kind == "unpicklable" else Level()
+    return PaysFirstSight(Centre(env) if kind == "own" else gym.wrappers.NormalizeObservation(env))
+
+
+class Wage(Brief):
+    def __init__(self):
+        self.wage = float(os.environ.get("WAGE", 1))
+
+    def pay(self, action):
+        return self.wage
+
+
+for build in (Keys, Dice, Chatty, Painter, Series, normalised, Wage):
+    gym.register(f"{build.__name__.capitalize()}-v0", build, disable_env_checker=True)
