@@ -26,7 +26,7 @@ def blueprint(id: str, env: gym.Env) -> Blueprint:
 
     modules = {id.partition(":")[0], *(cls.__module__ for layer in layers(env) for cls in type(layer).__mro__)}
     files = {name: Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in filter(_is_own, modules)}
-    code = {name: ast.unparse(ast.parse(file.read_bytes())) for name, file in files.items() if file.suffix == ".py"}
+    code = {name: ast.unparse(ast.parse(file.read_bytes())) for name, file in files.items() if _is_source(file)}
     built = {"its wrappers": " ".join(type(layer).__name__ for layer in layers(env))}
     for name, value in _attributes(layers(env)).items():
         with suppress(Exception):  # an object's own pickling code may raise anything
@@ -56,6 +56,10 @@ def lacking(restored: gym.Env, fresh: gym.Env) -> list[str]:
 
 def differing(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return sorted(name for name in before | after if before.get(name) != after.get(name))
+
+
+def _is_source(file: Path) -> bool:
+    return file.suffix == ".py" and file.is_file()
 
 
 def _is_own(module: str) -> bool:
