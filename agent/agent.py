@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ import torch
 from gymnasium import Space
 from torch import Tensor
 
-from tenure.agent import checkpoint, checks
+from tenure.agent import checkpoint, checks, schema
 from tenure.agent.config import AgentConfig
 from tenure.agent.core import GREEDY, REVIEW, SAMPLE, Core
 from tenure.agent.questions import resolve
@@ -34,12 +35,16 @@ class Agent(Core):
         greedy: take the likeliest action instead of drawing one.
     """
 
+    plain_methods = ("start", "step", "watch", "encode", "predictions", "statistics", "save")
+
     def __init__(
         self, observation_space: Space, action_space: Space, config: AgentConfig | None = None, seed: int = 0
     ) -> None:
         if not isinstance(config, AgentConfig | None):
             raise TypeError(f"config must be an AgentConfig, not {type(config).__name__}; use AgentConfig.from_dict")
         config, seed = AgentConfig.from_dict(dataclasses.asdict(config or AgentConfig())), checks.whole_seed(seed)
+        if not Rules.are_postponed():  # a saved agent is taken as it is
+            checks.check_combination(config)
         checks.check_torch(config)
         describe(observation_space)
         observations, actions = Observations(observation_space), Actions(action_space)
@@ -47,9 +52,10 @@ class Agent(Core):
         questions = resolve(config.predictions, observations.entries, len(actions))
         with torch.device("cpu"):  # whatever torch's default is, so that a seed means the same on every device
             super().__init__(observations.entries, len(actions), questions, config, seed)
-            self._advance = _torch_form if config.backend == "torch" else _numba_form(self)
+            self._advance = _form(self, config.backend)
             self.rules = Rules(self, config.state, seed)
         self.observation_space, self.action_space, self.config = observation_space, action_space, config
+        self._unedited = checks.Unedited(config)
         self._observations, self._actions = observations, actions
         self._hooks = [
             hooks for u in (self.state, self.state.gated) for hooks in (u._forward_hooks, u._forward_pre_hooks)
@@ -99,6 +105,7 @@ class Agent(Core):
             raise ValueError(f"the reward is {reward}; it must be finite, and at most {LARGEST_REWARD} in size")
         if any(self._hooks):
             raise RuntimeError("online steps do not call agent.state's hooks; read agent.state.present() instead")
+        self._unedited.check(self.config)
         values = self._observations.flatten(observation)
         try:
             action, steps = self._advance(self, (values, reward, first, terminated, ended, choice))
@@ -140,40 +147,51 @@ class Agent(Core):
         check_fit(self, observation_space, action_space)
 
     def checkpoint(self) -> dict[str, Any]:
-        """The agent as plain data and tensors."""
+        """The agent as plain data and tensors. They are not copies, so write them before the next step."""
+        self._unedited.check(self.config)
         return {
             "format": checkpoint.FORMAT,
             "config": dataclasses.asdict(self.config),
             "observation_space": describe(self.observation_space),
             "action_space": describe(self.action_space),
-            "state_dict": checkpoint.pack(self.state_dict()),
+            **schema.to_sections({path: tensor.cpu() for path, tensor in self.state_dict().items()}),
         }
 
     @classmethod
     def from_checkpoint(cls, saved: dict[str, Any]) -> Self:
         """The agent on the device that it was configured for, or on the CPU of a machine that lacks that device."""
-        if missing := {"config", "observation_space", "action_space", "state_dict"} - saved.keys():
+        if missing := {"config", "observation_space", "action_space", *schema.SECTIONS} - saved.keys():
             raise ValueError(f"the checkpoint has no {' and no '.join(sorted(missing))}")
         config = AgentConfig.from_dict(saved["config"])
         if not checks.is_available(config.device):
             config.device = "cpu"
         with Rules.postponed():
             agent = cls(rebuild(saved["observation_space"]), rebuild(saved["action_space"]), config)
+        state_dict = schema.to_state_dict(saved, agent.state_dict())
+        if unknown := {path.partition(".")[0] for path in state_dict} - agent.members().keys():
+            warnings.warn(
+                f"{cls.__name__} has no {min(unknown)}; open the checkpoint with the class that saved it", stacklevel=3
+            )
         try:
-            agent.load_state_dict(saved["state_dict"])
+            agent.load_state_dict(
+                {path: state_dict[path] for path in state_dict if path.partition(".")[0] not in unknown}
+            )
         except RuntimeError as error:
             raise ValueError(
                 f"the checkpoint's tensors do not fit its settings: {' '.join(str(error).split())}"
             ) from None
         return agent
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], step: int | None = None) -> Self:
+        """The agent in a file, or in a run folder: its last checkpoint, or the one that it kept at `step`."""
+        return cls.from_checkpoint(checkpoint.read(path, step))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         checkpoint.write(self.checkpoint(), path)
 
 
-def load(path: str | os.PathLike[str], step: int | None = None) -> Agent:
-    """The agent in a file, or in a run folder: its last checkpoint, or the one that it kept at `step`."""
-    return Agent.from_checkpoint(checkpoint.read(path, step))
+load = Agent.load
 
 
 @torch.no_grad()
@@ -181,7 +199,11 @@ def _torch_form(agent: Agent, arguments: tuple[Any, ...]) -> tuple[int, int]:
     return agent.advance(torch.from_numpy(arguments[0]), *arguments[1:])
 
 
-def _numba_form(core: Core) -> Callable[..., tuple[int, int]]:
-    from tenure.agent.kernels.runner import Runner  # here, so that the torch backend never imports Numba
+def _form(core: Core, backend: str) -> Callable[..., tuple[int, int]]:
+    if backend == "torch":
+        return _torch_form
+    import numba  # here, so that the torch backend never imports it
 
-    return Runner(core, Core, "advance", public="state").run
+    from tenure.agent.kernels.runner import Runner
+
+    return _torch_form if numba.config.DISABLE_JIT else Runner(core, "advance", public="state").run

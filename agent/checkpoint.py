@@ -1,16 +1,19 @@
 """Checkpoint files: plain data and tensors, so that `torch.load(path)` opens one and runs no code."""
 
-import io
 import os
 import pickle
+import shutil
+import tempfile
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, BadZipFile, ZipFile
 
 import torch
 
-FORMAT = 1
+from tenure.agent.migration import from_format_1
+
+FORMAT = 2
 _UNREADABLE = BadZipFile, EOFError, LookupError, OSError, RuntimeError, ValueError, pickle.UnpicklingError, zlib.error
 
 
@@ -21,7 +24,7 @@ def write(checkpoint: dict[str, Any], path: str | os.PathLike[str]) -> None:
     partial = path.with_name(path.name + ".partial")
     try:
         with partial.open("wb") as file:
-            _save_compressed(checkpoint, file)
+            _save_compressed(checkpoint, file, path.parent)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -31,13 +34,18 @@ def write(checkpoint: dict[str, Any], path: str | os.PathLike[str]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _save_compressed(checkpoint: dict[str, Any], file: BinaryIO) -> None:
-    """Most of the models' weights are zero. torch writes a zip file without compression, but reads one with it."""
-    plain = io.BytesIO()
-    torch.save(checkpoint, plain)
-    with ZipFile(plain) as source, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as target:
-        for name in source.namelist():
-            target.writestr(name, source.read(name))
+def _save_compressed(checkpoint: dict[str, Any], file: BinaryIO, folder: Path) -> None:
+    """Most of the models' weights are zero. torch reads a compressed zip file, but writes only a plain one.
+
+    That goes through the disk and not through memory, where it would double the size of the process.
+    """
+    with tempfile.TemporaryFile(dir=folder) as plain:
+        torch.save(checkpoint, plain)
+        with ZipFile(plain) as source, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as target:
+            for member in source.infolist():
+                large = member.file_size > ZIP64_LIMIT // 2
+                with source.open(member) as reader, target.open(member.filename, "w", force_zip64=large) as writer:
+                    shutil.copyfileobj(reader, writer)
 
 
 def read(path: str | os.PathLike[str], step: int | None = None) -> dict[str, Any]:
@@ -63,8 +71,4 @@ def read(path: str | os.PathLike[str], step: int | None = None) -> dict[str, Any
         raise ValueError(f"{path} is not a Tenure checkpoint")
     if checkpoint["format"] > FORMAT:
         raise ValueError(f"{path} has format {checkpoint['format']}, and this Tenure reads up to {FORMAT}; upgrade it")
-    return checkpoint
-
-
-def pack(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
+    return from_format_1(checkpoint) if checkpoint["format"] == 1 and "state_dict" in checkpoint else checkpoint

@@ -2,7 +2,10 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from dataclasses import is_dataclass
 from numbers import Integral
+from typing import Any
 
 import torch
 
@@ -40,6 +43,51 @@ def check_torch(config: AgentConfig) -> None:
         raise ValueError("the agent's weights are float32; build it after torch.set_default_dtype(torch.float32)")
 
 
+def check_combination(config: AgentConfig) -> None:
+    """Refuses a setting that another one would silently undo."""
+    state, generator = config.state, config.state.generator
+    clashes = {
+        ("as_printed=true", "planning.models=logistic"): config.as_printed and config.planning.models == "logistic",
+        ("state.generate=false", "state.generator.rule"): not state.generate and generator.rule,
+        ("state.capacity=0", "state.generator.rule"): not state.capacity and generator.rule,
+        ("state.generator.rule=''", "state.generator.arguments"): not generator.rule and generator.arguments,
+        ("state.utility.rule=''", "state.utility.arguments"): not state.utility.rule and state.utility.arguments,
+        ("state.gradient.units=0", "state.gradient.rule"): not state.gradient.units
+        and state.gradient.rule != "gradient",
+    }
+    for (cause, undone), clashing in clashes.items():
+        if clashing:
+            raise ValueError(f"agent.{cause} cancels agent.{undone}; change one of the two")
+
+
+class Unedited:
+    """Notices an edit to a configuration, quickly enough to be asked at every step."""
+
+    def __init__(self, config: AgentConfig) -> None:
+        self._config = config
+        self._groups = list(_groups(config))
+        self._copies = [dict(settings) for settings in map(_settings, self._groups)]
+
+    def check(self, config: AgentConfig) -> None:
+        replaced = config is not self._config and config != self._config
+        if replaced or [*map(_settings, self._groups)] != self._copies:
+            raise RuntimeError(
+                "agent.config was edited, but an agent keeps the settings that it was built with; "
+                "undo the edit, and build another Agent from a copy"
+            )
+
+
+def _settings(group: Any) -> dict[str, Any]:
+    return group if type(group) is dict else vars(group)
+
+
+def _groups(value: Any) -> Iterator[Any]:
+    if is_dataclass(value) or isinstance(value, dict):
+        yield value
+        for member in _settings(value).values():
+            yield from _groups(member)
+
+
 def check_memory(entries: list[Entry], actions: int, config: AgentConfig) -> None:
     state, inputs = config.state, sum(map(size_of, entries))
     features = inputs + state.capacity + state.gradient.units
@@ -62,15 +110,15 @@ def check_finite(core: Core) -> None:
 
 
 def check_objective(core: Core, steps: int) -> None:
-    if steps != EVIDENCE or core.models.actions == 1:
+    if steps != EVIDENCE or core.models.count == 1:
         return
-    if core.value.average and core.value.scale.least_reward == core.value.scale.most_reward:
+    if core.value.average and core.scale.least_reward == core.scale.most_reward:
         warnings.warn(
             f"the reward has not varied in {steps:,} steps, so every policy has the same reward rate and the agent "
             "has nothing to learn; if episodes should be long or short, use agent.objective=episodic",
             stacklevel=4,
         )
-    elif not core.value.average and core.pool.history.now == steps + 1:
+    elif not core.value.average and core.history.now == steps + 1:
         warnings.warn(
             f"no episode has ended in {steps:,} steps, so the agent maximises a discounted return that may be "
             "short-sighted; for a task that never ends, use agent.objective=average",

@@ -1,75 +1,119 @@
-"""One step of the whole agent."""
+"""The agent's parts, and one step of the whole."""
 
 import math
+from typing import Any
 
 from torch import Tensor
 
 from tenure.agent.config import AgentConfig
-from tenure.agent.kernels.part import Part, scalar
+from tenure.agent.discovery.changes import Changes
+from tenure.agent.discovery.curator import Curator
+from tenure.agent.discovery.descent import Descent
+from tenure.agent.discovery.generator import Generator
+from tenure.agent.discovery.nursery import Nursery
+from tenure.agent.discovery.option_curator import OptionCurator
+from tenure.agent.discovery.tester import Tester
+from tenure.agent.discovery.utility import Utility
+from tenure.agent.kernels.part import Part, Revision, scalar
 from tenure.agent.kernels.primitives import at_most
 from tenure.agent.kernels.random import Random
 from tenure.agent.learning.actor import Actor
-from tenure.agent.learning.predictions import Predictions, Question
-from tenure.agent.learning.value import LAMBDA, Value
-from tenure.agent.options.curator import OptionCurator
+from tenure.agent.learning.head import CUT, Head, Heads
+from tenure.agent.models.actions import ActionModels
+from tenure.agent.models.determinism import Determinism
+from tenure.agent.models.logistic import LogisticModels
+from tenure.agent.models.options import OptionModels
 from tenure.agent.options.options import Options
-from tenure.agent.options.pursuit import Pursuit
+from tenure.agent.options.subproblems import Subproblems
 from tenure.agent.planning.behaviour import Behaviour
-from tenure.agent.planning.logistic import LogisticModels
-from tenure.agent.planning.models import Models
+from tenure.agent.planning.curiosity import Curiosity
+from tenure.agent.planning.drought import Drought
+from tenure.agent.planning.habituation import Habituation
+from tenure.agent.planning.option_planner import OptionPlanner
 from tenure.agent.planning.planner import Planner
+from tenure.agent.planning.pursuit import Pursuit
 from tenure.agent.planning.search_control import SearchControl
 from tenure.agent.printed import PRINTED
 from tenure.agent.state.cell import NO_ACTION, UNKNOWN_ACTION, Cell
-from tenure.agent.state.curator import Curator
+from tenure.agent.state.chronicle import Chronicle
 from tenure.agent.state.encoder import Encoder
-from tenure.agent.state.gated import Descent
-from tenure.agent.state.generator import Generator
-from tenure.agent.state.nursery import Nursery
+from tenure.agent.state.history import History
 from tenure.agent.state.observations import Entry
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
-from tenure.agent.state.utility import Utility
+from tenure.agent.values.predictions import Predictions, Question
+from tenure.agent.values.scale import Scale
+from tenure.agent.values.value import LAMBDA, Value
 
 REVIEW = 32  # steps between reviews of the features and the options
 SAMPLE, GREEDY = -3, -4  # ways to choose an action, beside being given one
+REVISED = Value, ActionModels, Subproblems, OptionModels, Planner
 
 
 class Core(Part):
-    """The parts, and the order in which they run. It deals in numbers only; `Agent` deals in spaces and files."""
+    """The only place that sees every part. It deals in numbers only; `Agent` deals in spaces and files.
+
+    Attributes:
+        heads: every `Head` that has been assigned to the core, as one.
+    """
 
     def __init__(
         self, entries: list[Entry], actions: int, questions: list[Question], config: AgentConfig, seed: int
     ) -> None:
         super().__init__()
-        state = config.state
-        value, models, options, planner = PRINTED if config.as_printed else (Value, Models, Options, Planner)
+        state, options, build = config.state, config.options, self.build
+        value, models, subproblems, option_models, planner = PRINTED if config.as_printed else REVISED
         if config.planning.models == "logistic":
             models = LogisticModels
         self.generates, self.rates = state.generate and not state.generator.rule, not state.utility.rule
-        self.random = Random(seed)
-        self.encoder = Encoder(entries)
-        self.state = Cell(self.encoder.size, actions, state.capacity, state.gradient.units, seed)
-        self.pool = Pool(self.encoder, self.state)
-        self.tenure = Tenure(self.state.size, state.places)
-        self.value = value(self.pool, config.objective == "average", config.discount)
-        self.actor = Actor(1, self.state.size, actions, LAMBDA)
-        self.questions = Predictions(self.pool, questions)
-        self.descent = Descent(self.state.gated, actions + len(questions), state.gradient.rule)
-        self.models = models(self.pool, self.tenure, self.value, actions)
-        self.search = SearchControl(self.models, self.random)
-        self.options = options(self.search, config.options)
-        self.option_curator = OptionCurator(self.options, config.options.curate)
-        self.pursuit = Pursuit(self.option_curator, config.options.follow)
-        self.planner = planner(self.options, self.actor, config.planning.backups)
-        self.behaviour = Behaviour(self.planner, self.pursuit, self.encoder.size)
-        self.utility = Utility(self.options, self.actor, self.questions)
-        self.curator = Curator(self.behaviour, self.questions)
-        self.nursery = Nursery(self.curator, state.replace)
-        self.generator = Generator(self.nursery)
         self.steps = scalar(0)  # learned from
         self.action = scalar(NO_ACTION)
         self.recorded = scalar(0)  # whether the history has the state in which that action was taken
+        self.random = Random(seed)
+
+        self.encoder = Encoder(entries)
+        self.state = Cell(self.encoder.size, actions, state.capacity, state.gradient.units, seed)
+        self.history = History(4 + self.encoder.most_active + self.state.size - self.state.first_unit)
+        self.chronicle = Chronicle()
+        self.pool = build(Pool)
+        self.tenure = Tenure(self.state.size, state.places)
+
+        self.scale = Scale(config.discount)
+        self.value = build(value, config.objective == "average", config.discount)
+        self.actor = Actor(1, self.state.size, actions, LAMBDA)
+        self.questions = build(Predictions, questions)
+
+        self.determinism = Determinism()
+        self.models = build(models, actions)
+        self.option_models = build(option_models, options.count, options.off_policy)
+
+        self.subproblems = build(subproblems, options.count, actions, options.off_policy, options.stopping)
+        self.options = build(Options)
+
+        self.search = build(SearchControl)
+        self.planner = build(planner, config.planning.backups, options.back_up)
+        self.option_planner = build(OptionPlanner, options.plan)
+        self.drought = Drought()
+        self.curiosity = build(Curiosity)
+        self.habituation = build(Habituation, self.encoder.size, actions)
+        self.pursuit = build(Pursuit, options.follow)
+        self.behaviour = build(Behaviour)
+
+        self.changes = Changes(self.state.size)
+        self.descent = Descent(actions + len(questions), state.gradient.rule, self.state.gated)
+        self.utility = build(Utility)
+        self.tester = build(Tester)
+        self.curator = build(Curator)
+        self.nursery = build(Nursery, state.replace)
+        self.generator = build(Generator)
+        self.option_curator = build(OptionCurator, options.curate)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        new = isinstance(value, Head) and name not in self._modules
+        super().__setattr__(name, value)
+        if new:
+            vars(self)["heads"] = Heads(earlier=self.heads, last=value) if "heads" in vars(self) else value
+            Revision.count += 1
 
     def advance(
         self, values: Tensor, reward: float, first: bool, terminated: bool, ended: bool, choice: int
@@ -77,91 +121,97 @@ class Core(Part):
         """Takes in an observation's entries, learns and plans. Returns the next action, and the count of steps."""
         if not first and self.action == NO_ACTION:
             raise RuntimeError("no episode is under way; call start(observation) first")
+        last = NO_ACTION if first else self.action
         inputs = self.encoder.encode(values, self.training != 0)
-        on = self.state.update(inputs, NO_ACTION if first else self.action, reward)
-        self.behaviour.arrive(inputs, NO_ACTION if first else self.action, reward, terminated)
+        on = self.state.update(inputs, last, reward)
+        self.behaviour.arrive(inputs, last, reward, terminated)
         if self.training:
-            self.pool.record(on)
-            self.curator.welcome(self.pool.recall(self.pool.history.now))
+            self._remember(on)
             if self.recorded and not first:
-                self._learn(values, reward, terminated, ended)
+                novelty = self._learn(values, last, reward, terminated, ended)
+                self._discover(novelty)
+                self._plan(reward)
             else:
-                self._cut()
-            if self.state.gated.count:
-                self.descent.follow(on[: len(on) - self._units_among(on)], first)
+                self.heads.notify(CUT, NOBODY, NOBODY)
+            self.descent.follow(on, first)
         self.recorded = self.training
-        response = self.questions.answer(on)
-        if ended:
-            self.action = NO_ACTION
-        elif choice > SAMPLE or response != NO_ACTION:
-            self.action = choice if choice > SAMPLE else response
-            self.behaviour.obey()
-        else:
-            self.action = self.behaviour.act(at_most(on, self.pool.read_from, self.pool.history.now), choice == GREEDY)
+        self.action = self._act(on, ended, choice)
         return self.action, self.steps
 
-    def _units_among(self, on: Tensor) -> int:
-        count = 0
-        for i in on:
-            count += int(i >= self.state.first_unit)
-        return count
+    def _remember(self, on: Tensor) -> None:
+        self.history.record(on)
+        self.pool.record(on)
+        self.curator.welcome(self.pool.recall(self.history.now))
+        self.apply_changes()
 
-    def _learn(self, values: Tensor, reward: float, terminated: bool, ended: bool) -> None:
-        history, action, novelty = self.pool.history, self.action, 0.0
+    def _learn(self, values: Tensor, action: int, reward: float, terminated: bool, ended: bool) -> float:
+        """Every head learns from the last step (§4, §5). Returns the largest squared error, over its mean."""
         self.steps += 1
-        self.pool.chronicle.step = self.steps
-        history.link(action, terminated)
-        x, y = self.pool.recall(history.now - 1), self.pool.recall(history.now)
+        self.chronicle.tick()
+        self.history.link(action, terminated)
+        x, y, novelty = self.pool.recall(self.history.now - 1), self.pool.recall(self.history.now), 0.0
         if terminated:
             y = y[:0]
         error = self.value.learn(x, reward, y)
         if not math.isfinite(error):
             raise FloatingPointError
+        self.heads.witness(x, action, reward, y)
         if action != UNKNOWN_ACTION:
             self.behaviour.learn(x, action, error)
             novelty = self._learn_models(x, action, reward, y, ended)
         for q in range(self.questions.count):
             error = self.questions.learn(q, action, values, reward, terminated)
-            self.descent.learn(self.models.actions + q, error)
+            self.descent.learn(self.models.count + q, error)
             novelty = max(novelty, error * error)
+        return novelty
+
+    def _learn_models(self, x: Tensor, action: int, reward: float, y: Tensor, ended: bool) -> float:
+        surprise = self.models.learn(action, x, reward, y)
+        novelty = surprise * surprise / self.models.squared_error if surprise * surprise else 0.0
+        self.search.record(x, action, y, self.scale.in_spans(surprise))
+        self.options.learn(x, action, self.behaviour.chance, reward, y, self.pursuit.option)
+        if self.pursuit.observe(x, action, reward, ended):
+            self.pursuit.stay(self.option_curator.credit(x, action, self.scale.in_spans(reward)))
+        self.descent.learn(action, self.scale.in_spans(surprise))
+        if self.scale.reward:
+            admitted = self.curator.test(action, surprise, novelty > 1)
+            if self.generates and admitted != NOBODY:
+                self.generator.specialise(admitted)
+            self.apply_changes()
+        return novelty
+
+    def _discover(self, novelty: float) -> None:
+        """Generate, and every so often review (§1.4, §5.4)."""
         if self.steps == 1 or self.steps % REVIEW == 0:
             self.search.review()
         if self.generates:
             self.generator.propose(novelty)
+            self.apply_changes()
         if self.steps % REVIEW == 0:
-            self._review()
-        if self.value.scale.span:  # until the first reward, every value is zero
+            if self.rates:
+                self.utility.review()
+            self.pool.fade(REVIEW)
+            self.tester.fade(REVIEW)
+            self.curiosity.fade(REVIEW)
+            self.curator.review()
+            self.apply_changes()
+            self.option_curator.review(REVIEW)
+
+    def apply_changes(self) -> None:
+        """Tells every head what discovery has decided."""
+        for row in self.changes.take():
+            self.heads.notify(int(row[0]), int(row[1]), int(row[2]))
+
+    def _plan(self, reward: float) -> None:
+        if self.scale.span:  # until the first reward, every value is zero
             self.planner.plan(reward > max(0.0, self.value.rate))
-            if self.options.count:
-                self.options.plan(self.planner.backups)
+            self.option_planner.plan(self.planner.backups)
 
-    def _learn_models(self, x: Tensor, action: int, reward: float, y: Tensor, ended: bool) -> float:
-        """Returns the squared surprise, over its mean."""
-        surprise = self.models.learn(action, x, reward, y)
-        novelty = surprise * surprise / self.models.squared_error if surprise * surprise else 0.0
-        self.search.observe(x, action, y, self.value.scale.in_spans(surprise))
-        if self.options.count:
-            self.options.learn(x, action, self.behaviour.chance, reward, y, self.pursuit.option)
-        self.pursuit.observe(x, action, reward, ended)
-        self.descent.learn(action, self.value.scale.in_spans(surprise))
-        if self.value.scale.reward:
-            admitted = self.curator.test(action, surprise, novelty > 1)
-            if self.generates and admitted != NOBODY:
-                self.generator.specialise(admitted)
-        return novelty
-
-    def _review(self) -> None:
-        if self.rates:
-            self.utility.review()
-        self.pool.fade(REVIEW)
-        self.curator.tester.fade(REVIEW)
-        self.behaviour.curiosity.fade(REVIEW)
-        self.curator.review()
-        self.option_curator.review(REVIEW)
-
-    def _cut(self) -> None:
-        """This state does not follow from the last one that was learned from."""
-        self.value.cut()
-        self.actor.trace.cut()
-        self.questions.cut()
-        self.options.cut()
+    def _act(self, on: Tensor, ended: bool, choice: int) -> int:
+        response = self.questions.answer(on)
+        if ended:
+            return NO_ACTION
+        if choice > SAMPLE or response != NO_ACTION:
+            self.behaviour.obey()
+            return choice if choice > SAMPLE else response
+        return self.behaviour.act(at_most(on, self.pool.read_from, self.history.now), choice == GREEDY)

@@ -6,13 +6,12 @@ Three misprints stay corrected: α > 0 in eq. 9, ρ on the whole trace in eq. 18
 from torch import Tensor
 
 from tenure.agent.kernels.primitives import dot, full, largest
-from tenure.agent.learning.value import Value
-from tenure.agent.options.models import FIRST_PLACE, REWARD, OptionModels
-from tenure.agent.options.options import Options
+from tenure.agent.models.actions import ActionModels
+from tenure.agent.models.options import FIRST_PLACE, REWARD, OptionModels
 from tenure.agent.options.subproblems import BONUS, OPTION_ACTOR_STEP, Subproblems
-from tenure.agent.planning.models import Models
 from tenure.agent.planning.planner import Planner
 from tenure.agent.state.tenure import NOBODY
+from tenure.agent.values.value import Value
 
 
 class PrintedValue(Value):
@@ -25,7 +24,7 @@ class PrintedValue(Value):
         return value
 
 
-class PrintedModels(Models):
+class PrintedModels(ActionModels):
     """Untenured features count as zero (§5.3)."""
 
     def untenured_value(self, x: Tensor) -> float:
@@ -85,6 +84,14 @@ class PrintedOptionModels(OptionModels):
     def gain(self, heads: Tensor, prices: Tensor) -> float:
         return float(heads[REWARD]) + dot(prices, heads[FIRST_PLACE:])
 
+    def backed_up(self, o: int, x: Tensor) -> float:
+        return self.value.predict(x) + self.gain(
+            self.project(o, self.tenure.places(x)), self.prices(self.value.discount)
+        )
+
+    def untenured_value(self, x: Tensor) -> float:
+        return 0.0
+
     def earned(self, reward: float) -> float:
         return reward - self.value.rate
 
@@ -95,8 +102,4 @@ class PrintedOptionModels(OptionModels):
         return self.gain(self.project(option, z), prices)
 
 
-class PrintedOptions(Options):
-    subproblems_class, models_class = PrintedSubproblems, PrintedOptionModels
-
-
-PRINTED = PrintedValue, PrintedModels, PrintedOptions, PrintedPlanner
+PRINTED = PrintedValue, PrintedModels, PrintedSubproblems, PrintedOptionModels, PrintedPlanner

@@ -3,9 +3,9 @@
 from difflib import get_close_matches
 
 from tenure.agent.config import PredictionConfig
-from tenure.agent.learning.predictions import ENTRY, FEATURE, REWARD, ZERO, Question
 from tenure.agent.state.names import base_names
 from tenure.agent.state.observations import Entry
+from tenure.agent.values.predictions import ENTRY, FEATURE, REWARD, ZERO, Question
 
 
 def resolve(predictions: dict[str, PredictionConfig], entries: list[Entry], actions: int) -> list[Question]:

@@ -63,7 +63,7 @@ def feature_statistics(core: Core, since: int = 0) -> Statistics:
     pool, cell = core.pool, core.state
     generated = torch.cat([torch.zeros_like(pool.source), cell.holds]) > 0
     generated[cell.first_gated :] = True
-    age = (pool.history.now - pool.born).clamp(min=0)
+    age = (core.history.now - pool.born).clamp(min=0)
     lived = torch.where(pool.born > 0, -HORIZON * torch.expm1(-(age + 2) / HORIZON), pool.count[0].clamp(min=1))
     activity = (pool.count / lived).clamp(max=1)
     return Statistics(
@@ -78,8 +78,8 @@ def feature_statistics(core: Core, since: int = 0) -> Statistics:
         activity=activity,
         variance=activity * (1 - activity),
         coactivity=pool.company / pool.count.clamp(min=1e-9),
-        utility=pool.utility.clone(),
-        learning_utility=pool.learning_utility.clone(),
+        utility=core.utility.performance.clone(),
+        learning_utility=core.utility.learning.clone(),
         value_weight=core.value.gvf.weights[0, :, 0].clone(),
         policy_weights=core.actor.weights[0].clone(),
         reward_weights=core.models.reward.weights[:, :, 0].T.clone(),
@@ -148,6 +148,10 @@ class Rules(nn.Module):
         self.generator = Rule("agent.state.generator", config.generator, slots, seed + 1) if generates else None
 
     @staticmethod
+    def are_postponed() -> bool:
+        return _POSTPONED.get()
+
+    @staticmethod
     @contextlib.contextmanager
     def postponed() -> Iterator[None]:
         """Within this, building an agent imports no rule."""
@@ -164,7 +168,7 @@ class Rules(nn.Module):
                 raise ValueError(f"a utility rule must return a tensor of {size} numbers, none NaN or below zero")
             if not utility.isfinite().all():
                 raise ValueError("a utility rule returned an infinite utility")
-            core.pool.utility.copy_(utility.detach())
+            core.utility.adopt(utility.detach())
         if self.generator is not None:
             ids, units = core.pool.ids.clone(), self.generator(core)
             if not (isinstance(units, list) and all(isinstance(unit, Unit) for unit in units)):
@@ -174,6 +178,7 @@ class Rules(nn.Module):
                 parents = torch.tensor([*literals, reset]) // PER_FEATURE
                 if (ids[parents] == core.pool.ids[parents]).all():  # no earlier unit of this batch replaced one
                     core.nursery.add(torch.tensor(literals), reset, hold)
+                    core.apply_changes()
 
 
 def _wiring(unit: Unit, core: Core) -> tuple[list[int], int, int]:

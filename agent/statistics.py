@@ -12,10 +12,10 @@ from tenure.agent.state.names import unit_name
 def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
     """Counts are over the agent's whole life; errors are running root mean squares."""
     pool, tenure, curator, options = core.pool, core.tenure, core.curator, core.options
-    live = options.subproblems.goal >= 0
+    live = core.subproblems.goal >= 0
     statistics = {
         "value/reward_rate": core.value.rate,
-        "value/largest": core.value.scale.value,
+        "value/largest": core.scale.value,
         "errors/value": math.sqrt(core.value.squared_error),
         "errors/model": math.sqrt(core.models.squared_error),
         "features/made": pool.made,
@@ -24,16 +24,18 @@ def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
         "features/dismissed": curator.dismissed,
         "features/tenured": tenure.granted - tenure.revoked,
         "features/demoted": tenure.revoked,
-        "features/active": len(pool.recall(pool.history.now)),
+        "features/active": len(pool.recall(core.history.now)),
         "options/live": int(live.sum()),
-        "options/made": core.option_curator.made,
-        "options/kappa": options.subproblems.kappa(),
-        "options/doubt": float(options.models.doubt[live].mean().nan_to_num()),
+        "options/made": options.made,
+        "options/kappa": core.subproblems.kappa(),
+        "options/doubt": float(core.option_models.doubt[live].mean().nan_to_num()),
         "options/usefulness": float(options.usefulness.sum()),
         "options/steps_followed": core.pursuit.steps,
         "planning/backups": core.planner.done,
-        "planning/evaluations": core.planner.done * core.models.actions + options.evaluations,
-        "planning/share_won_by_options": options.backups_won / max(1, core.planner.done),
+        "planning/evaluations": core.planner.done * core.models.count
+        + core.planner.option_evaluations
+        + core.option_planner.evaluations,
+        "planning/share_won_by_options": core.planner.won_by_options / max(1, core.planner.done),
     }
     for q, name in enumerate(questions):
         predicted, realised = core.questions.realised(q).T
@@ -55,12 +57,12 @@ class Event(NamedTuple):
 
 
 def count_events(core: Core) -> int:
-    return core.pool.chronicle.count
+    return core.chronicle.count
 
 
 def life_events(core: Core, after: int, names: Sequence[str]) -> Iterator[Event]:
     """Those that follow number `after` and that the agent still remembers. `names` are the `base_names`."""
-    rows = core.pool.chronicle.since(after).tolist()
+    rows = core.chronicle.since(after).tolist()
 
     def name(feature: int) -> str:
         return names[feature] if feature < len(names) else f"#{feature}"

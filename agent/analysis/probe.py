@@ -11,7 +11,7 @@ from gymnasium import Env
 from torch import Tensor, nn
 
 from tenure.agent.agent import Agent
-from tenure.agent.options.models import DURATION, FIRST_PLACE, REWARD
+from tenure.agent.models.options import DURATION
 from tenure.agent.rules import feature_statistics
 from tenure.agent.spaces import Actions
 from tenure.agent.state.cell import BIAS, FOREVER, LAGGED, NO_ACTION, PER_FEATURE, UNKNOWN_ACTION, State
@@ -53,10 +53,10 @@ class Probe:
         self.ids: list[int] = self._agent.pool.ids.tolist()
         self.discount = float(self._agent.value.discount)
         self.rate = float(self._agent.value.rate)  # R̄
-        options, holder = self._agent.options, self._agent.tenure.holder
+        options, goals, holder = self._agent.options, self._agent.subproblems.goal, self._agent.tenure.holder
         live = [option for option in range(options.count) if options.exists(option)]
-        self.option_ids = {option: int(self._agent.option_curator.ids[option]) for option in live}
-        self.goals = {option: int(holder[options.subproblems.goal[option]]) for option in live}
+        self.option_ids = {option: int(options.ids[option]) for option in live}
+        self.goals = {option: int(holder[goals[option]]) for option in live}
 
     def describe_features(self) -> dict[int, tuple[str, str, tuple[int, ...]]]:
         """The definition, the kind and the parents' ids of each slot that holds a feature."""
@@ -86,20 +86,21 @@ class Probe:
 
     def describe_option(self, option: int) -> dict[str, Any]:
         agent, options = self._agent, self._agent.options
-        going = [z for z in self._recent_places if options.subproblems.stopping(option, z) < 0.5]
+        going = [z for z in self._recent_places if agent.subproblems.stopping(option, z) < 0.5]
+        durations = [agent.option_models.project(option, z)[DURATION] for z in going]
         return {
-            "kappa": float(options.subproblems.kappa()),
-            "age": agent.pool.history.now - int(agent.option_curator.born[option]),
-            "length": float(np.mean([options.models.project(option, z)[DURATION] for z in going])) if going else 0.0,
-            "doubt": float(options.models.doubt[option]),
-            "trusted": options.models.is_trusted(option),
+            "kappa": float(agent.subproblems.kappa()),
+            "age": agent.history.now - int(options.born[option]),
+            "length": float(np.mean(durations)) if durations else 0.0,
+            "doubt": float(agent.option_models.doubt[option]),
+            "trusted": agent.option_models.is_trusted(option),
             "usefulness": float(options.usefulness[option]),
             "backups_won": int(options.wins[option]),
         }
 
     @cached_property
     def _recent_places(self) -> list[Tensor]:
-        pool, now, reach = self._agent.pool, self._agent.pool.history.now, self._agent.pool.history.reach()
+        pool, now, reach = self._agent.pool, self._agent.history.now, self._agent.history.reach()
         return [self._places(pool.recall(time)) for time in range(now, now - reach, -max(1, reach // RECENT_STATES))]
 
     def realised(self, question: int) -> np.ndarray:
@@ -145,18 +146,18 @@ class Probe:
 
     def policy(self, on: Tensor) -> np.ndarray:
         """π [actions], before exploration."""
-        return self._agent.planner.logits(self._read(on), True, False).softmax(0).numpy()
+        return self._agent.planner.logits(self._read(on), True).softmax(0).numpy()
 
     def backed_up(self, on: Tensor) -> np.ndarray:
         """b(s, a) [actions], by the action models alone."""
         models = self._agent.models
-        return models.backed_up(self._read(on), models.prices(), False).numpy()
+        return models.all_backed_up(self._read(on), models.prices(self.discount), False).numpy()
 
     def option_policy(self, option: int, on: Tensor) -> np.ndarray:
-        return self._agent.options.subproblems.policy(option, self._places(on)).numpy()
+        return self._agent.subproblems.policy(option, self._places(on)).numpy()
 
     def stopping(self, option: int, on: Tensor) -> float:
-        return self._agent.options.subproblems.stopping(option, self._places(on))
+        return self._agent.subproblems.stopping(option, self._places(on))
 
     def run_option(self, option: int, env: Env, state: State, random: np.random.Generator) -> Iterator[OptionStep]:
         """Steps `env`, which stands at `state`, until the option stops or the episode ends."""
@@ -170,11 +171,11 @@ class Probe:
             yield OptionStep(self.actions[action], float(reward), on, terminated, truncated)
 
     def project(self, option: int, on: Tensor) -> Projection:
-        agent, models = self._agent, self._agent.options.models
-        heads, places = models.project(option, self._places(on)), agent.tenure.place
-        features = torch.where(places >= 0, heads[FIRST_PLACE + places] + on, torch.nan)
-        value = self.value(on) + models.gain(heads, agent.models.prices())
-        return Projection(float(heads[REWARD]), float(heads[DURATION]), value, features.numpy())
+        models, places, x = self._agent.option_models, self._agent.tenure.place, self._read(on)
+        features = torch.where(places >= 0, models.expected_features(option, x)[places], torch.nan).numpy()
+        return Projection(
+            models.expected_reward(option, x), models.duration(option, x), models.backed_up(option, x), features
+        )
 
     def _read(self, on: Tensor) -> Tensor:
         return (on & self.statistics.read).nonzero()[:, 0]

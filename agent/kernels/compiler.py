@@ -4,9 +4,7 @@ To compiled code a part is a pointer to a table of 64-bit words. A tensor has it
 the address of its own table, and a constant its value. So a whole step is one call with a few scalar arguments.
 """
 
-import hashlib
 import inspect
-from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -29,55 +27,45 @@ from numba.extending import (
 from torch import Tensor
 
 from tenure.agent.kernels import loops  # noqa: F401 (registers the Numba forms of the primitives)
-from tenure.agent.kernels.inner import inner
+from tenure.agent.kernels.inner import SUPERS, inner
 from tenure.agent.kernels.part import Part
+from tenure.agent.kernels.program import Program, digest
 
 WORD = ir.IntType(64)
-# Compiled code takes no function and no constant from these files and folders, so editing one costs no compilation.
-NEVER_COMPILED = {
-    *("agent", "analysis", "baselines", "checkpoint", "checks", "config", "questions", "rules", "spaces", "statistics"),
-    *("names", "observations", "references"),
-}
 Members = dict[str, tuple[int, types.Type]]
-
-
-@cache
-def _source_digest() -> str:
-    """Numba's cache does not notice a change to a callee in another file, so every type's name carries this."""
-    package = Path(__file__).parents[1]
-    paths = sorted(path.relative_to(package) for path in package.rglob("*.py"))
-    sources = [package / path for path in paths if NEVER_COMPILED.isdisjoint(path.with_suffix("").parts)]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+_COMPILER = digest(*(Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "inner.py")))
 
 
 class PartType(types.Type):
-    """A class of part, with the position in its table and the type of each member.
+    """A class of part, with the position in its table and the type of each member. Its name is a digest of both.
 
-    An instance holds only its name. Numba pickles types into its cache's index, and a class that has since been renamed
-    would make that index unreadable.
+    An instance holds only that name. Numba pickles types into its cache's index, and a class that has since been
+    renamed would make that index unreadable.
     """
 
     _layouts: ClassVar[dict[str, tuple[type, Members]]] = {}
 
-    def __init__(self, cls: type, members: Members) -> None:
-        layout = hashlib.sha256(f"{_source_digest()}{cls}{members}".encode()).hexdigest()
-        super().__init__(f"{cls.__name__}_{layout[:12]}")
+    def __init__(self, cls: type, members: Members, program: Program) -> None:
+        super().__init__(f"Part_{digest(_COMPILER, numba.config.BOUNDSCHECK, program.of_class(cls), members)}")
         self._layouts[self.name] = cls, members
-
-    @property
-    def cls(self) -> type:
-        return self._layouts[self.name][0]
 
     @property
     def members(self) -> Members:
         return self._layouts[self.name][1]
+
+    def method(self, name: str) -> Any:
+        cls = self._layouts[self.name][0]
+        if name not in SUPERS:
+            return getattr(cls, name, None)
+        owner, name = SUPERS[name]
+        return getattr(super(owner, cls), name, None)
 
 
 class MethodType(types.Callable):
     """A bound method. At run time it is just its part."""
 
     def __init__(self, part: PartType, name: str) -> None:
-        self.function = types.Dispatcher(inner(getattr(part.cls, name)))
+        self.function = types.Dispatcher(inner(part.method(name)))
         self.part = part
         super().__init__(f"{part}.{name}")
 
@@ -110,7 +98,7 @@ class _Members(AttributeTemplate):
         if name in part.members:
             member = part.members[name][1]
             return member.dtype if _is_scalar(member) else member
-        return MethodType(part, name) if inspect.isfunction(getattr(part.cls, name, None)) else None
+        return MethodType(part, name) if inspect.isfunction(part.method(name)) else None
 
 
 def _word(builder: ir.IRBuilder, table: ir.Value, position: int) -> ir.Value:
@@ -147,7 +135,7 @@ def _set(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, name: s
     (part, given), (table, value) = signature.args, args
     position, member = part.members[name]
     if not _is_scalar(member):
-        raise TypeError(f"compiled code can assign only to a scalar(), and {part.cls.__name__}.{name} is not one")
+        raise TypeError(f"compiled code can assign only to a scalar(), and {name} is not one")
     address = builder.inttoptr(_word(builder, table, position), context.get_data_type(member.dtype).as_pointer())
     builder.store(context.cast(builder, value, given, member.dtype), address)
 
@@ -158,25 +146,24 @@ def _array_type(dtype: torch.dtype, ndim: int) -> types.Array:
 
 
 class Table:
-    """A part as compiled code sees it: a `cls` with the members `names`.
+    """A part as a `program` sees it. `tables` collects those of the parts that it owns or borrows."""
 
-    `tables` collects those of the parts that it holds or refers to.
-    """
-
-    def __init__(self, part: Part, cls: type, names: Collection[str], tables: dict[Part, "Table"]) -> None:
+    def __init__(self, part: Part, program: Program, tables: dict[Part, "Table"]) -> None:
         self.tensors: list[Tensor] = []
         words: list[int] = []
         members: Members = {}
         held = part.members()
-        for name in sorted(names):
+        for name in sorted(program.names.intersection(held).difference(part.plain_methods)):
             value = held[name]
+            if inspect.isfunction(getattr(type(part), name, None)):
+                raise TypeError(f"{name} was replaced on one part; patch its class, or use agent.backend=torch")
             if isinstance(value, Tensor):
                 if value.device.type != "cpu" or not value.is_contiguous():
                     raise ValueError(f"{name} is not contiguous on the CPU; that needs agent.backend=torch")
                 self.tensors.append(value)
                 member, entry = _array_type(value.dtype, value.ndim), [value.data_ptr(), *value.shape]
             elif isinstance(value, Part):
-                table = tables.get(value) or Table(value, type(value), value.members(), tables)
+                table = tables.get(value) or Table(value, program, tables)
                 member, entry = table._numba_type_, [table.address]
             elif isinstance(value, float):
                 member, entry = types.float64, [int(np.float64(value).view(np.int64))]
@@ -188,8 +175,8 @@ class Table:
             words += entry
         self.words = np.array(words, np.int64)
         self.address: int = self.words.ctypes.data
-        self._numba_type_: PartType = PartType(cls, members)
-        vars(part)["_in_table"] = set(members)
+        self._numba_type_: PartType = PartType(type(part), members, program)
+        vars(part)["_compiled_names"] = program.names
         tables[part] = self
 
 

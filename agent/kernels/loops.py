@@ -5,22 +5,26 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 from numpy import ndarray as Array
 
 from tenure.agent.kernels import primitives
 from tenure.agent.kernels.inner import INNER_OPTIONS
-from tenure.agent.kernels.primitives import AMOUNT_FLOOR, TRACE_FLOOR
 
 
-def _form(loop: Callable[..., Any]) -> Callable[..., Any]:
-    """Makes compiled code call `loop` in place of the primitive of the same name."""
+def give_form(function: Any, loop: Callable[..., Any]) -> None:
+    """Makes compiled code call `loop` in place of `function`."""
 
     def choose(*_: Any) -> Callable[..., Any]:
         return loop
 
     vars(choose)["__signature__"] = inspect.signature(loop)
-    overload(getattr(primitives, loop.__name__), jit_options=INNER_OPTIONS)(choose)
+    function.numba_form = loop
+    overload(function, jit_options=INNER_OPTIONS)(choose)
+
+
+def _form(loop: Callable[..., Any]) -> Callable[..., Any]:
+    give_form(getattr(primitives, loop.__name__), loop)
     return loop
 
 
@@ -146,7 +150,7 @@ def mix(weights: Array, amounts: Array, width: int) -> Array:
     out = np.zeros(width, np.float32)
     for i in range(len(amounts)):
         amount = amounts[i]
-        if amount > AMOUNT_FLOOR:
+        if amount > primitives.AMOUNT_FLOOR:
             for j in range(width):
                 out[j] += amount * weights[i, j]
     return out
@@ -216,7 +220,7 @@ def fade(z: Array, listed: Array, member: Array, factor: float) -> int:
         stays = False
         for j in range(z.shape[1]):
             z[i, j] *= np.float32(factor)
-            stays |= abs(z[i, j]) >= TRACE_FLOOR
+            stays |= abs(z[i, j]) >= primitives.TRACE_FLOOR
         if stays:
             listed[size] = i
             size += 1
@@ -233,7 +237,6 @@ def hand_on(now: Array, before: Array) -> None:
         now[i] = False
 
 
-@register_jitable
 def _true(signals: Array, literal: int) -> bool:
     return signals[literal & 1, np.uint64(literal >> 2)] != (literal >> 1 & 1)
 

@@ -1,1 +1,1 @@
-"""§4: the one GVF learner, and the value, policy and predictions that are built on it."""
+"""§4: the one GVF learner, its traces and step sizes, and the actor. Features are only indices here."""

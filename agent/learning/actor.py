@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor, nn
 
-from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.primitives import add_outer, add_scaled, full, scale_rows, total
+from tenure.agent.learning.head import Head
 from tenure.agent.learning.trace import Trace
 
 DECAY = 0.005  # of the preferences at each visit, which keeps a policy able to change
 
 
-class Actor(Part):
+class Actor(Head):
     """Linear action preferences θ [banks, features, actions], learned by eq. 17 and 18:
 
         θ += δ z,    z = ρ ((1 - β) λ z + α ∇ln π)
@@ -53,6 +53,9 @@ class Actor(Part):
         """Moves θᵀx towards `targets` [actions], for planning. Overwrites them with the errors."""
         add_scaled(targets, self.preferences(bank, x), -1.0)
         add_outer(self.weights[bank], x, steps, targets)
+
+    def cut(self) -> None:
+        self.trace.cut()
 
     def clear(self, bank: int) -> None:
         self.weights[bank] = 0

@@ -9,14 +9,17 @@ from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.primitives import dot, full, largest, softmax
 from tenure.agent.learning.actor import Actor
 from tenure.agent.learning.gvf import GVF
+from tenure.agent.learning.head import Head
 from tenure.agent.learning.off_policy import OffPolicyGVF
-from tenure.agent.planning.models import Models
-from tenure.agent.state.tenure import NOBODY
+from tenure.agent.models.options import OPTION_LAMBDA
+from tenure.agent.state.cell import Cell
+from tenure.agent.state.tenure import NOBODY, Tenure
+from tenure.agent.values.scale import Scale
+from tenure.agent.values.value import Value
 
 BONUS = 2.0  # κ, in spans
 OPTION_DISCOUNT = 0.97
 STEP_COST = 0.002  # in units of κ; without one, nothing makes an option end
-OPTION_LAMBDA = 0.5
 OPTION_ACTOR_STEP = 10.0
 FIRMNESS = 4.0  # logits that a planned policy takes from an action for each step that it loses
 MOST_FIRM = 8.0
@@ -26,7 +29,7 @@ STOPPING_STEP = 30.0
 STOPPING_TEMPERATURE = 0.02  # in units of κ
 
 
-class Subproblems(Part):
+class Subproblems(Head):
     """For each option, the subproblem of reaching one tenured feature i (eq. 14), solved by an actor and a critic.
 
     The critic is in units of κ. Its cumulant is eq. 16 without v, and without the rewards above zero:
@@ -38,10 +41,14 @@ class Subproblems(Part):
     or by the sum of the two. Everything here reads the tenured features only: `z` is their places.
     """
 
-    def __init__(self, count: int, models: Models, off_policy: str, stopping: str) -> None:
-        super().__init__()
-        self.value, self.scale, self.tenure = models.value, models.value.scale, models.tenure
-        self.rule, places, actions = STOPPINGS.index(stopping), len(self.tenure.holder), models.actions
+    state: Cell
+    tenure: Tenure
+    value: Value
+    scale: Scale
+
+    def __init__(self, count: int, actions: int, off_policy: str, stopping: str, **parts: Part) -> None:
+        super().__init__(**parts)
+        self.rule, places = STOPPINGS.index(stopping), len(self.tenure.holder)
         self.goal = torch.full((count,), NOBODY)  # the place of each option's feature
         self.critic = OffPolicyGVF(count, places, 1, OPTION_LAMBDA, off_policy)  # u: the value of going on
         self.surplus = GVF(count, places, 1)  # max(0, u - xⁱ), which is linear so that it can be taken of x̂
@@ -56,7 +63,7 @@ class Subproblems(Part):
 
     def payment(self, reward: float) -> float:
         """From 0 for a usual reward to 1 for the largest."""
-        return min(1.0, max(0.0, self.scale.in_spans(reward - max(0.0, self.value.pool.cell.mean_reward))))
+        return min(1.0, max(0.0, self.scale.in_spans(reward - max(0.0, self.state.mean_reward))))
 
     def reached(self, option: int, z: Tensor) -> float:
         """xⁱ."""
@@ -85,7 +92,14 @@ class Subproblems(Part):
         return 0.5 + 0.5 * math.tanh(logit / 2)
 
     def policy(self, option: int, z: Tensor) -> Tensor:
-        return softmax(self.actor.preferences(option, z))
+        return softmax(self.preferences(option, z))
+
+    def preferences(self, option: int, z: Tensor) -> Tensor:
+        return self.actor.preferences(option, z)
+
+    def going_on(self, option: int, z: Tensor) -> float:
+        """The critic's value."""
+        return self.critic.predict(option, z)
 
     def learn(
         self, option: int, z: Tensor, steps: Tensor, action: int, ratio: float, reward: float, arrival: Tensor
@@ -125,9 +139,12 @@ class Subproblems(Part):
             self.stopper.fit(option, z, steps, self.stopper.predict(option, z) + STOPPING_STEP * error)
         return self.surplus.fit(option, z, steps, max(0.0, -lead))
 
-    def cut(self, option: int) -> None:
+    def cut_option(self, option: int) -> None:
         self.critic.cut(option)
         self.actor.trace.decay(option, 0.0)
+
+    def aim(self, option: int, place: int) -> None:
+        self.goal[option] = place
 
     def clear(self, option: int) -> None:
         self.goal[option] = NOBODY
@@ -136,7 +153,7 @@ class Subproblems(Part):
         self.stopper.clear(option)
         self.actor.clear(option)
 
-    def vacate(self, place: int) -> None:
+    def vacate(self, i: int, place: int) -> None:
         self.critic.forget(place)
         self.surplus.forget(place)
         self.stopper.forget(place)

@@ -1,1 +1,1 @@
-"""§2 and §3: expectation models, and planning with them."""
+"""§2 and §6: search control, the backup, and the policy that acts."""

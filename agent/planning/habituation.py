@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.planning.determinism import Determinism
+from tenure.agent.models.determinism import Determinism
 from tenure.agent.state.cell import NO_ACTION
 
 ROWS = 4096  # of the table; a collision forgets the older observation
@@ -23,9 +23,10 @@ class Habituation(Part):
     Trying again is futile only if it brings the same outcome, so the penalty fades as the world proves to be random.
     """
 
-    def __init__(self, inputs: int, actions: int, determinism: Determinism) -> None:
-        super().__init__()
-        self.determinism = determinism
+    determinism: Determinism
+
+    def __init__(self, inputs: int, actions: int, **parts: Part) -> None:
+        super().__init__(**parts)
         self.salt = torch.randint(HASH_RANGE, (inputs,), generator=torch.Generator().manual_seed(0))
         self.keys = torch.zeros(ROWS, dtype=torch.int64)
         self.bouts = torch.zeros(ROWS, dtype=torch.int64)  # in which each row was last used

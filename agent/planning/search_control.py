@@ -6,27 +6,35 @@ from torch import Tensor
 from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.kernels.primitives import add_scaled, at_most, largest
 from tenure.agent.kernels.random import Random
-from tenure.agent.planning.models import Models
+from tenure.agent.learning.head import Head
+from tenure.agent.models.actions import ActionModels
 from tenure.agent.state.cell import BIAS
-from tenure.agent.state.tenure import NOBODY
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
+from tenure.agent.state.tenure import NOBODY, Tenure
 
 VALUE, OPTIONS, CURIOSITY = range(3)  # queues
 NOT_URGENT = 0.001
 SPARSE = 6.0  # settled features on at a time, below which a landmark mostly stands for one state
 
 
-class SearchControl(Part):
+class SearchControl(Head):
     """Prioritised sweeping over features (Sutton et al., 2008).
 
     A state's landmark is the place of its rarest tenured feature. Each landmark keeps the last state that it stood for.
     When a landmark's value changes, those that lead to it become more urgent, in proportion to the model's chance.
     """
 
-    def __init__(self, models: Models, random: Random) -> None:
-        super().__init__()
-        self.models, self.pool, self.tenure, self.random = models, models.pool, models.tenure, random
+    models: ActionModels
+    pool: Pool
+    history: History
+    tenure: Tenure
+    random: Random
+
+    def __init__(self, **parts: Part) -> None:
+        super().__init__(**parts)
         places = len(self.tenure.holder)
-        self.states = torch.zeros(places, self.pool.history.features.shape[1], dtype=torch.int32)
+        self.states = torch.zeros(places, self.history.features.shape[1], dtype=torch.int32)
         self.sizes = torch.zeros(places, dtype=torch.int64)
         self.times = torch.zeros(places, dtype=torch.int64)
         self.flow = torch.zeros(places, places)  # [to, from]
@@ -36,7 +44,7 @@ class SearchControl(Part):
     def review(self) -> None:
         """Notes whether states are sparse. If not, a landmark stands for too many to guide planning or curiosity."""
         on = 0.0
-        for i in range(self.pool.cell.size):
+        for i in range(self.pool.size):
             if self.pool.is_read(i) and self.models.is_settled(i):
                 on += float(self.pool.count[i])
         self.sparse = bool(on < SPARSE * self.pool.count[BIAS])
@@ -49,12 +57,12 @@ class SearchControl(Part):
                 rarest = i
         return int(self.tenure.place[rarest])
 
-    def observe(self, x: Tensor, action: int, y: Tensor, surprise: float) -> None:
+    def record(self, x: Tensor, action: int, y: Tensor, surprise: float) -> None:
         """Notes a real step, whose surprise is in spans."""
         here = self.landmark(x)
         for k in range(len(x)):
             self.states[here, k] = x[k]
-        self.sizes[here], self.times[here] = len(x), self.pool.history.now - 1
+        self.sizes[here], self.times[here] = len(x), self.history.now - 1
         self.urgency[VALUE, here] += abs(surprise)
         self.urgency[OPTIONS, here] += abs(surprise)
         if len(y) and self.landmark(y) != here:
@@ -66,14 +74,14 @@ class SearchControl(Part):
         if abs(change) > NOT_URGENT:
             add_scaled(self.urgency[queue], self.flow[landmark, : self.tenure.used], abs(change))
 
-    def most_urgent(self, queue: int) -> int:
+    def pop_urgent(self, queue: int) -> int:
         """A landmark, which leaves the queue; or NOBODY."""
         landmark = largest(self.urgency[queue, : self.tenure.used])
         urgent = self.urgency[queue, landmark] > NOT_URGENT and self.sizes[landmark] > 0
         self.urgency[queue, landmark] = 0
         return landmark if urgent else NOBODY
 
-    def uniform(self) -> int:
+    def draw(self) -> int:
         """Any landmark, or NOBODY."""
         landmark = self.random.below(self.tenure.used)
         return landmark if self.sizes[landmark] else NOBODY
@@ -81,7 +89,7 @@ class SearchControl(Part):
     def state(self, landmark: int) -> Tensor:
         return at_most(self.states[landmark, : self.sizes[landmark]], self.pool.read_from, int(self.times[landmark]))
 
-    def vacate(self, place: int) -> None:
+    def vacate(self, i: int, place: int) -> None:
         self.sizes[place], self.flow[place] = 0, 0
         for there in range(len(self.flow)):
             self.flow[there, place] = 0

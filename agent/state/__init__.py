@@ -1,1 +1,1 @@
-"""§1: the agent state, and how its features are discovered."""
+"""§1: the encoder, u, and which features have tenure. No learning signal enters."""

@@ -20,15 +20,24 @@ class Chronicle(Part):
         super().__init__()
         self.rows = torch.zeros(KEPT, FIRST_LITERAL + LITERALS, dtype=torch.int64)
         self.count = scalar(0)
-        self.step = scalar(0)
+        self.time = scalar(0)  # the steps that the agent has learned from
 
-    def note(self, event: int, feature: int) -> Tensor:
-        """Adds a row for the feature with this id, and returns it."""
+    def tick(self) -> None:
+        self.time += 1
+
+    def note(self, event: int, feature: int, option: int) -> None:
+        """Adds a row for the feature and the option with these ids. An option of -1 is none."""
         row = self.rows[self.count % KEPT]
         row[:] = -1
-        row[STEP], row[EVENT], row[FEATURE] = self.step, event, feature
+        row[STEP], row[EVENT], row[FEATURE], row[OPTION] = self.time, event, feature, option
         self.count += 1
-        return row
+
+    def note_birth(self, feature: int, literals: Tensor, reset: int, hold: int) -> None:
+        row = self.rows[self.count % KEPT]
+        self.note(BORN, feature, -1)
+        row[HOLD], row[RESET] = hold, reset
+        for k in range(LITERALS):
+            row[FIRST_LITERAL + k] = literals[k]
 
     def since(self, count: int) -> Tensor:
         """The rows after the first `count`, as far as they are still kept."""

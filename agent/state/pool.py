@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_at, at_most, multiply, put
+from tenure.agent.kernels.primitives import add_at, at_most, full, multiply, put
 from tenure.agent.state.cell import BIAS, FOREVER, LITERALS, PER_FEATURE, Cell
-from tenure.agent.state.chronicle import BORN, FIRST_LITERAL, HOLD, RESET, RETIRED, Chronicle
+from tenure.agent.state.chronicle import RETIRED, Chronicle
 from tenure.agent.state.encoder import Encoder
 from tenure.agent.state.history import History
 
@@ -23,30 +23,33 @@ class Pool(Part):
     them, so the last action and reward are only parents, and a unit with memory waits on probation to be admitted.
     """
 
-    def __init__(self, encoder: Encoder, cell: Cell) -> None:
-        super().__init__()
-        self.cell = cell
-        self.history = History(4 + encoder.most_active + cell.size - cell.first_unit)
-        self.chronicle = Chronicle()
-        self.first_memory = cell.first_gated - (cell.first_gated - cell.first_unit) // MEMORY_SHARE
-        self.source = torch.full((cell.first_unit,), -1)  # the observation's entry that a feature comes from
-        self.source[cell.first_input :] = encoder.entry
-        self.ids = torch.arange(cell.size)  # for life; a slot gets a new one with each unit
-        self.born = torch.zeros(cell.size, dtype=torch.int64)
-        self.read_from = torch.full((cell.size,), FOREVER)  # the first remembered time at which heads may read it
+    encoder: Encoder
+    state: Cell
+    history: History
+    chronicle: Chronicle
+
+    def __init__(self, **parts: Part) -> None:
+        super().__init__(**parts)
+        self.size = self.state.size
+        self.first_memory = self.state.first_gated - (self.state.first_gated - self.state.first_unit) // MEMORY_SHARE
+        self.source = torch.full((self.state.first_unit,), -1)  # the observation's entry that a feature comes from
+        self.source[self.state.first_input :] = self.encoder.entry
+        self.ids = torch.arange(self.state.size)  # for life; a slot gets a new one with each unit
+        self.born = torch.zeros(self.state.size, dtype=torch.int64)
+        self.read_from = torch.full((self.state.size,), FOREVER)  # the first remembered time at which heads may read it
         self.read_from[BIAS] = 0
-        self.read_from[cell.first_input : cell.first_unit] = encoder.fine * FOREVER
-        self.last_on = torch.zeros(cell.size, dtype=torch.int64)
-        self.count = torch.zeros(cell.size, dtype=torch.float64)  # of the steps on, fading over HORIZON
-        self.company = torch.zeros(cell.size, dtype=torch.float64)  # the other features on at those steps, likewise
-        self.utility = torch.zeros(cell.size, dtype=torch.float64)
-        self.learning_utility = torch.zeros(cell.size, dtype=torch.float64)
-        self.dependants = torch.zeros(cell.size, dtype=torch.int64)
+        self.read_from[self.state.first_input : self.state.first_unit] = self.encoder.fine * FOREVER
+        self.last_on = torch.zeros(self.state.size, dtype=torch.int64)
+        self.count = torch.zeros(self.state.size, dtype=torch.float64)  # of the steps on, fading over HORIZON
+        self.company = torch.zeros(
+            self.state.size, dtype=torch.float64
+        )  # the other features on at those steps, likewise
+        self.dependants = torch.zeros(self.state.size, dtype=torch.int64)
         self.made = scalar(0)
         self.replaced = scalar(0)
 
     def record(self, on: Tensor) -> None:
-        self.history.record(on)
+        """Counts the features of the history's newest state."""
         add_at(self.count, on, 1)
         add_at(self.company, on, len(on) - 1)
         put(self.last_on, on, self.history.now)
@@ -67,10 +70,12 @@ class Pool(Part):
         return bool(self.read_from[i] < FOREVER)
 
     def is_conjunction(self, i: int) -> bool:
-        return bool(self.cell.first_unit <= i < self.first_memory)
+        return bool(self.state.first_unit <= i < self.first_memory)
 
     def is_empty(self, i: int) -> bool:
-        return bool(self.cell.first_unit <= i < self.cell.first_gated and not self.cell.holds[i - self.cell.first_unit])
+        return bool(
+            self.state.first_unit <= i < self.state.first_gated and not self.state.holds[i - self.state.first_unit]
+        )
 
     def age(self, i: int) -> int:
         return self.history.now - int(self.born[i])
@@ -82,26 +87,33 @@ class Pool(Part):
         return min(1.0, float(self.count[i]) / (HORIZON * -math.expm1(-(self.age(i) + 2) / HORIZON)))
 
     def create(self, i: int, literals: Tensor, reset: int, hold: int) -> None:
-        """Puts a new unit in slot i, unread. The heads must have forgotten the old one."""
+        """Puts a new unit in slot i, unread."""
         if not self.is_empty(i):
             self.replaced += 1
             self._count_dependants(i, -1)
-            self.chronicle.note(RETIRED, int(self.ids[i]))
-        self.cell.wire(i, literals, reset, hold)
+            self.chronicle.note(RETIRED, int(self.ids[i]), -1)
+        self.state.wire(i, literals, reset, hold)
         self._count_dependants(i, 1)
-        self.ids[i], self.born[i], self.read_from[i] = self.cell.size + self.made, self.history.now + 1, FOREVER
-        self.count[i] = self.company[i] = self.utility[i] = self.learning_utility[i] = self.last_on[i] = 0
+        self.ids[i], self.born[i], self.read_from[i] = self.state.size + self.made, self.history.now + 1, FOREVER
+        self.count[i] = self.company[i] = self.last_on[i] = 0
         self.made += 1
-        row = self.chronicle.note(BORN, int(self.ids[i]))
-        row[HOLD], row[RESET] = hold, self._by_id(reset)
+        by_id = full(literals, LITERALS, 0)
         for k in range(LITERALS):
-            row[FIRST_LITERAL + k] = self._by_id(int(literals[k]))
+            by_id[k] = self._by_id(int(literals[k]))
+        self.chronicle.note_birth(int(self.ids[i]), by_id, self._by_id(reset), hold)
+
+    def start_reading(self, i: int, count: float) -> None:
+        """From now on feature i is in x. It counts as having been on at least `count` times."""
+        self.read_from[i], self.count[i] = self.born[i], max(count, float(self.count[i]))
+
+    def stop_reading(self, i: int) -> None:
+        self.read_from[i] = FOREVER
 
     def _by_id(self, literal: int) -> int:
         return PER_FEATURE * int(self.ids[literal // PER_FEATURE]) + literal % PER_FEATURE
 
     def _count_dependants(self, i: int, change: int) -> None:
-        unit = i - self.cell.first_unit
-        self.dependants[self.cell.resets[unit] // PER_FEATURE] += change
+        unit = i - self.state.first_unit
+        self.dependants[self.state.resets[unit] // PER_FEATURE] += change
         for k in range(LITERALS):
-            self.dependants[self.cell.literals[unit, k] // PER_FEATURE] += change
+            self.dependants[self.state.literals[unit, k] // PER_FEATURE] += change

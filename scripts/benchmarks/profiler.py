@@ -13,11 +13,9 @@ from unittest import mock
 import numba
 import numpy as np
 import torch
-from numba.extending import overload, register_jitable
 
 from tenure.agent import Agent
-from tenure.agent.kernels.inner import JIT_OPTIONS
-from tenure.agent.kernels.runner import Runner
+from tenure.agent.kernels.loops import give_form
 from tenure.scripts.run.loop import Transition
 from tenure.scripts.run.training import Training
 
@@ -26,8 +24,8 @@ PARTS = {
     "encode": ["encoder.encode"],
     "state": ["advance"],
     "learn": ["_learn"],
-    "plan": ["planner.plan", "options.plan"],
-    "curate": ["_review", "generator.propose", "curator.test", "curator.welcome"],
+    "plan": ["_plan"],
+    "curate": ["_discover", "curator.test", "curator.welcome"],
     "act": ["behaviour.act"],
 }
 NAMES = ("log", "environment", "call", *PARTS)  # time counts for the first unless something else is running
@@ -42,16 +40,14 @@ def _now(ledger: Any) -> int:
     return time.clock_gettime_ns(_MONOTONIC)
 
 
-@overload(_now)
-def _compiled_now(ledger: Any) -> Callable[[Any], int]:
-    def now(ledger: Any) -> int:
-        _clock_gettime(_MONOTONIC, ledger[_SECONDS:].ctypes.data)
-        return ledger[_SECONDS] * 1_000_000_000 + ledger[_NANOSECONDS]
-
-    return now
+def _compiled_now(ledger: Any) -> int:
+    _clock_gettime(_MONOTONIC, ledger[_SECONDS:].ctypes.data)
+    return ledger[_SECONDS] * 1_000_000_000 + ledger[_NANOSECONDS]
 
 
-@register_jitable
+give_form(_now, _compiled_now)
+
+
 def _switch(ledger: Any, name: int) -> int:
     """Credits the time since the last switch to what was running, and returns that."""
     now, running = _now(ledger), int(ledger[_RUNNING])
@@ -62,7 +58,6 @@ def _switch(ledger: Any, name: int) -> int:
 
 def _timed(method: Callable[..., Any], name: int) -> Callable[..., Any]:
     """A part's method, in a form that Numba can still compile."""
-    register_jitable(**JIT_OPTIONS)(method)
 
     def timed(self: Any, *arguments: Any) -> Any:
         outer = _switch(self.ledger, name)
@@ -97,19 +92,10 @@ def timing(root: torch.nn.Module, parts: Mapping[str, list[str]]) -> Iterator[np
         yield ledger.numpy()
 
 
-class _Timed(Agent):
-    """Numba caches by entry point, so this keeps the timed step apart from the plain one."""
-
-    def enter(self, values: Any, reward: float, first: bool, terminated: bool, ended: bool, choice: int) -> Any:
-        return self.advance(values, reward, first, terminated, ended, choice)
-
-
 def profile(training: Training, watch: Callable[[Transition], None]) -> dict[str, float]:
     """Runs `training`, and returns each name's share of the time from the end of its first step to that of its last."""
     agent, spent = training.agent, []
     with timing(agent, PARTS) as ledger, ExitStack() as patches:
-        if agent.config.backend == "numba":
-            agent._advance = Runner(agent, _Timed, "enter", public="state").run
         for name, owner, methods in (
             ("environment", type(training.env), ("reset", "step")),
             ("call", Agent, ("start", "step")),

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from tenure.agent.planning.references import DistributionModel, SampleModel
+from tenure.agent.models.references import DistributionModel, SampleModel
 from tenure.scripts.benchmarks.published.result import Result
 from tenure.scripts.benchmarks.published.rig import Rig
 from tenure.scripts.benchmarks.published.stream import record, task

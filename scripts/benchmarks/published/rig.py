@@ -12,9 +12,19 @@ from tenure.agent.kernels.primitives import add_scaled, dot, full, largest, take
 from tenure.agent.kernels.runner import Runner
 from tenure.agent.learning.off_policy import OffPolicyGVF
 from tenure.agent.learning.step_sizes import StepSizes
-from tenure.agent.options.models import DURATION, FIRST_PLACE, REWARD
+from tenure.agent.models.actions import ActionModels
+from tenure.agent.models.options import DURATION, FIRST_PLACE, REWARD, OptionModels
+from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
+from tenure.agent.planning.option_planner import OptionPlanner
+from tenure.agent.planning.planner import Planner
+from tenure.agent.planning.search_control import SearchControl
 from tenure.agent.state.cell import BIAS
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
+from tenure.agent.state.tenure import Tenure
+from tenure.agent.values.scale import Scale
+from tenure.agent.values.value import Value
 from tenure.envs.finite import FiniteEnv
 from tenure.envs.off_policy import OffPolicyEnv
 from tenure.scripts.benchmarks.published.exact import Model, Option
@@ -27,7 +37,7 @@ FAMILIAR = 1e6  # visits, after which nothing is novel
 
 def run(part: Part, method: str, *arguments: Any) -> None:
     """Calls a method in its compiled form."""
-    Runner(part, type(part), method, public="").run(part, arguments)
+    Runner(part, method, public="").run(part, arguments)
 
 
 class Dictated(Subproblems):
@@ -57,14 +67,26 @@ class Rig(Part):
         design: [states, places], the features of each state. A terminal state has none.
     """
 
+    pool: Pool
+    history: History
+    tenure: Tenure
+    scale: Scale
+    value: Value
+    models: ActionModels
+    option_models: OptionModels
+    subproblems: Dictated
+    options: Options
+    search: SearchControl
+    planner: Planner
+    option_planner: OptionPlanner
+
     def __init__(self, env: FiniteEnv, seed: int = 0, bias: bool = False, **options: Any) -> None:
-        super().__init__()
-        self.env, self.actions, self.first = env, env.transitions.shape[1], int(not bias)
         settings = {"discount": env.discount, "backend": "torch", "options": {"count": 1, **options}}
         config = AgentConfig.from_dict({**settings, "state": {"capacity": 0, "places": 256}})
         agent = Agent(env.observation_space, env.action_space, config, seed)
-        self.planner, self.options, self.models, self.value = agent.planner, agent.options, agent.models, agent.value
-        self.search, self.pool, self.tenure = agent.search, agent.pool, agent.tenure
+        agent.subproblems.__class__ = Dictated
+        super().__init__(**{name: getattr(agent, name) for name in self.needs()})
+        self.env, self.actions, self.first = env, env.transitions.shape[1], int(not bias)
 
         inputs = agent.encode(map(env.observe, range(len(env.starts))))
         self.holders = torch.cat([torch.tensor([BIAS]), agent.state.first_input + torch.arange(inputs.shape[1])])
@@ -76,8 +98,6 @@ class Rig(Part):
         self.design = on.numpy() * ~env.terminal[:, None] * 1.0
         self.design[:, 0] *= bias
 
-        self.options.subproblems.__class__ = Dictated
-        self.subproblems: Dictated = self.options.subproblems  # type: ignore[assignment]
         self.subproblems.add_tables(len(self.tenure.holder), self.actions)
 
     def aim(self, state: int, option: Option | None = None) -> None:
@@ -96,13 +116,13 @@ class Rig(Part):
         self.models.visits.fill_(FAMILIAR)
 
     def set_option_model(self, model: Model) -> None:
-        weights = self.options.models.gvf.weights[0, : self.tenure.used]
+        weights = self.option_models.gvf.weights[0, : self.tenure.used]
         weights[:, REWARD], weights[:, DURATION] = self._fit(model.reward), self._fit(model.duration)
         weights[:, FIRST_PLACE : FIRST_PLACE + len(weights)] = self._fit(model.arrival @ self.design - self.design)
 
     def option_model(self) -> Model:
         """The option's model as it stands. Its `arrival` is [states, features], without the bias."""
-        heads = self.design @ self.options.models.gvf.weights[0, : self.tenure.used].numpy()
+        heads = self.design @ self.option_models.gvf.weights[0, : self.tenure.used].numpy()
         arrival = self.design + heads[:, FIRST_PLACE : FIRST_PLACE + self.tenure.used]
         return Model(heads[:, REWARD], heads[:, DURATION], arrival[:, 1:])
 
@@ -121,8 +141,8 @@ class Rig(Part):
 
     def backed_up(self) -> np.ndarray:
         """b(s, a) by the action models: [states, actions]."""
-        prices = self.models.prices()
-        values = [self.models.backed_up(x[self.first :], prices, False).tolist() for x in self.features]
+        prices = self.models.prices(self.value.discount)
+        values = [self.models.all_backed_up(x[self.first :], prices, False).tolist() for x in self.features]
         return np.array(values) * ~self.env.terminal[:, None]
 
     def _fit(self, targets: np.ndarray) -> Tensor:
@@ -143,34 +163,37 @@ class Rig(Part):
         for t in range(len(stream.states)):
             state, action, reward, arrival = stream.states[t], stream.actions[t], stream.rewards[t], stream.arrivals[t]
             if self.new_episode:
+                self.history.record(self.features[state])
                 self.pool.record(self.features[state])
                 self.value.cut()
+                self.scale.cut()
                 self.options.cut()
             self.new_episode = int(self.terminal[arrival])
+            self.history.record(self.features[arrival])
             self.pool.record(self.features[arrival])
-            self.pool.history.link(action, bool(self.new_episode))
+            self.history.link(action, bool(self.new_episode))
             x, y = self.features[state, self.first :], self.features[arrival, self.first :]
             if self.new_episode:
                 y = y[:0]
-            self.value.scale.observe(reward, 0.0, self.value.predict(x))
+            self.scale.observe(reward, 0.0, self.value.predict(x))
             surprise = self.models.learn(action, x, reward, y) if work & LEARN_MODELS else 0.0
-            self.search.observe(x, action, y, self.value.scale.in_spans(surprise))
+            self.search.record(x, action, y, self.scale.in_spans(surprise))
             if work & LEARN_OPTION:
                 self.options.learn(x, action, stream.chances[t], reward, y, 0)
             if work & PLAN_VALUES:
                 self.planner.plan(reward > 0)
             if work & PLAN_OPTION:
-                self.options.plan(self.planner.backups)
+                self.option_planner.plan(self.planner.backups)
 
     def compiled_iterate(
         self, order: Tensor, watched: int, with_option: bool, step_size: float, history: Tensor
     ) -> None:
         for t in range(len(order)):
-            x, prices = self.features[order[t], self.first :], self.models.prices()
-            v, values, z = self.value.predict(x), self.models.backed_up(x, prices, False), self.tenure.places(x)
+            x, prices = self.features[order[t], self.first :], self.models.prices(self.value.discount)
+            v, values, z = self.value.predict(x), self.models.all_backed_up(x, prices, False), self.tenure.places(x)
             best = float(values[largest(values)])
             if with_option and self.subproblems.stopping(0, z) < 1:
-                best = max(best, v + self.options.models.gain(self.options.models.project(0, z), prices))
+                best = max(best, v + self.option_models.gain(self.option_models.project(0, z), prices))
             self.value.shift(x, step_size * (best - v))
             history[t] = self.value.predict(self.features[watched, self.first :])
 
@@ -213,11 +236,14 @@ class Predictor(Part):
 class Evaluator(Part):
     """The agent's `Value` with the bias and one feature for each state, at its own step size or a given one."""
 
+    pool: Pool
+    history: History
+    value: Value
+
     def __init__(self, env: FiniteEnv, objective: str = "average", step_size: float | None = None) -> None:
-        super().__init__()
         config = AgentConfig.from_dict({"objective": objective, "backend": "torch", "options": {"count": 0}})
         agent = Agent(env.observation_space, env.action_space, config)
-        self.value, self.pool = agent.value, agent.pool
+        super().__init__(pool=agent.pool, history=agent.history, value=agent.value)
         if step_size:
             self.value.step_sizes.gain.fill_(step_size)
             self.value.step_sizes.fastest = step_size
@@ -232,6 +258,7 @@ class Evaluator(Part):
     def compiled_learn(self, stream: Stream, rates: Tensor, values: Tensor) -> None:
         for t in range(len(rates)):
             x = self.features[stream.states[t]]
+            self.history.record(x)
             self.pool.record(x)
             self.value.learn(x, stream.rewards[t], self.features[stream.arrivals[t]])
             rates[t] = self.value.rate

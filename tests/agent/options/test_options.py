@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from tenure.agent.options.models import DURATION, FIRST_PLACE, REWARD
+from tenure.agent.models.options import DURATION, FIRST_PLACE, REWARD
 
 from ..support import TABULAR, build, features, walk
 
@@ -29,9 +29,9 @@ def trained(steps, **options):
     agent.option_curator.adopt(0, int(zs[GOAL][1]))
     states, actions = walk(LINE, steps)
     agent.watch(states, REWARDS[actions, states[:-1]], actions)
-    subproblems, heads = agent.options.subproblems, [REWARD, DURATION, *(FIRST_PLACE + int(z[1]) for z in zs)]
+    subproblems, heads = agent.subproblems, [REWARD, DURATION, *(FIRST_PLACE + int(z[1]) for z in zs)]
     assert subproblems.goal[0] == zs[GOAL][1]
-    model = np.array([agent.options.models.project(0, z)[heads].tolist() for z in zs])
+    model = np.array([agent.option_models.project(0, z)[heads].tolist() for z in zs])
     model[:, 2:] += np.eye(STATES)  # the heads hold the change
     policy = np.array([subproblems.policy(0, z).tolist() for z in zs])
     return policy, np.array([subproblems.stopping(0, z) for z in zs]), model
@@ -61,6 +61,6 @@ def test_options_go_neither_to_twins_nor_to_features_that_are_seldom_seen():
     states = [step % 8 for step in range(800)]
     states[400] = 8
     agent.watch([(state, state) for state in states], [0.0] * 799, [0] * 799)
-    goals = agent.options.subproblems.goal
+    goals = agent.subproblems.goal
     served = set(agent.tenure.holders(goals[goals >= 0]).tolist())
     assert [len(served & set(features(agent, (state, state)).tolist())) for state in range(9)] == [1] * 8 + [0]

@@ -13,4 +13,4 @@ def test_only_an_unpaid_end_counts_against_its_action(reward, last_observation):
     action = agent.step(0.0, 0, False, False)
     agent.step(reward, last_observation, True, False)
     again = agent.start(0) == action
-    assert agent.behaviour.habituation.repeats[agent.behaviour.habituation.here, action] == again + (not reward)
+    assert agent.habituation.repeats[agent.habituation.here, action] == again + (not reward)

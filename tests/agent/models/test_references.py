@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from tenure.agent.planning.references import DistributionModel, SampleModel
+from tenure.agent.models.references import DistributionModel, SampleModel
 
 VALUES = torch.tensor([1.0, 10.0, 100.0])
 

@@ -3,12 +3,14 @@
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_to_first, dot, least, multiply, shares
+from tenure.agent.kernels.primitives import add_to_first, dot, full, least, multiply, shares
 from tenure.agent.learning.gvf import GVF
-from tenure.agent.learning.scale import Scale
+from tenure.agent.learning.head import Head
 from tenure.agent.learning.step_sizes import StepSizes
 from tenure.agent.state.cell import BIAS
+from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
+from tenure.agent.values.scale import Scale
 
 VALUE_STEP, VALUE_META_STEP = 0.3, 0.005  # a gain at first and at most, and how fast it tunes itself
 OFTEN = 400.0  # recent visits to a state, beyond which its step falls in proportion: it can afford to average
@@ -22,20 +24,23 @@ CAP = 0.6  # differential values stay within this much of the range of returns f
 ERROR_STEP = 0.001  # of a running mean squared error
 
 
-class Value(Part):
+class Value(Head):
     """v(s) = wᵀx (eq. 12), a GVF of the reward under the agent's own policy.
 
     Average objective: C = R - R̄ and β = 0, with R̄ += ᾱ δ (eq. 13). Episodic objective: C = R and β = 1 - γ.
     A terminal state has no features, so its value is 0.
     """
 
-    def __init__(self, pool: Pool, average: bool, discount: float) -> None:
-        super().__init__()
-        self.pool, self.average = pool, average
+    pool: Pool
+    history: History
+    scale: Scale
+
+    def __init__(self, average: bool, discount: float, **parts: Part) -> None:
+        super().__init__(**parts)
+        self.average = average
         self.discount = 1.0 if average else discount
-        self.gvf = GVF(1, pool.cell.size, 1, LAMBDA)
-        self.step_sizes = StepSizes(1, pool.cell.size, VALUE_STEP, VALUE_STEP, VALUE_META_STEP)
-        self.scale = Scale(discount)
+        self.gvf = GVF(1, self.pool.size, 1, LAMBDA)
+        self.step_sizes = StepSizes(1, self.pool.size, VALUE_STEP, VALUE_STEP, VALUE_META_STEP)
         self.rate = scalar(0.0)  # R̄
         self.level = scalar(0.0)  # the mean value of recent states
         self.step_cost = scalar(0.0)  # what a backup takes for R̄
@@ -46,6 +51,10 @@ class Value(Part):
 
     def weight(self, i: int) -> float:
         return float(self.gvf.weights[0, i, 0])
+
+    def blank(self, size: int) -> Tensor:
+        """A vector of zeros, of the weights' kind."""
+        return full(self.gvf.weights, size, 0.0)
 
     def capped(self, value: float) -> float:
         """`value`, within what the returns seen so far allow (§7)."""
@@ -66,7 +75,7 @@ class Value(Part):
         self.gvf.update(0, x, self._steps(x, error), errors, stopping)
         self.squared_error += ERROR_STEP * (error * error - self.squared_error)
         if self.average:
-            self.rate += max(RATE_STEP, 1 / (FIRST_RATE_STEPS + self.pool.history.now)) * (error + cost - self.rate)
+            self.rate += max(RATE_STEP, 1 / (FIRST_RATE_STEPS + self.history.now)) * (error + cost - self.rate)
         return error
 
     def _steps(self, x: Tensor, error: float) -> Tensor:
@@ -89,9 +98,7 @@ class Value(Part):
         add_to_first(self.gvf.weights[0], x, shares(self.pool.count, x, 1), change)
 
     def cut(self) -> None:
-        """The next step will not follow from the last."""
         self.gvf.trace.cut()
-        self.scale.recent_return = 0.0
 
     def forget(self, i: int) -> None:
         self.gvf.forget(i)

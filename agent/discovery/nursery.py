@@ -4,10 +4,15 @@ import math
 
 from torch import Tensor
 
+from tenure.agent.discovery.curator import Curator
+from tenure.agent.discovery.tester import Tester
+from tenure.agent.discovery.utility import Utility
 from tenure.agent.kernels.part import Part
-from tenure.agent.state.cell import BIAS, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE
-from tenure.agent.state.curator import Curator
-from tenure.agent.state.tenure import NOBODY
+from tenure.agent.kernels.random import Random
+from tenure.agent.planning.search_control import SearchControl
+from tenure.agent.state.cell import BIAS, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE, Cell
+from tenure.agent.state.pool import Pool
+from tenure.agent.state.tenure import NOBODY, Tenure
 
 MATURITY = 1000  # steps before a unit can be replaced
 NEWBORN = 0.5  # a conjunction's first count, over its rarest parent's, so that it does not take the whole of every step
@@ -17,9 +22,18 @@ DRAWS = 16  # slots that are compared for each new unit
 class Nursery(Part):
     """A new unit takes an empty slot, or that of a weak unit that is mature, untenured and nobody's parent."""
 
-    def __init__(self, curator: Curator, replace: bool) -> None:
-        super().__init__()
-        self.curator, self.pool, self.random, self.replace = curator, curator.pool, curator.behaviour.random, replace
+    curator: Curator
+    tester: Tester
+    utility: Utility
+    search: SearchControl
+    state: Cell
+    pool: Pool
+    tenure: Tenure
+    random: Random
+
+    def __init__(self, replace: bool, **parts: Part) -> None:
+        super().__init__(**parts)
+        self.replace = replace
 
     def add(self, literals: Tensor, reset: int, hold: int) -> int:
         """The unit that is wired so, made now if need be; NOBODY if there is no room."""
@@ -28,28 +42,27 @@ class Nursery(Part):
             for j in range(k, 0, -1):
                 if literals[j] > literals[j - 1]:
                     literals[j], literals[j - 1] = int(literals[j - 1]), int(literals[j])
-        i = pool.cell.find(literals, reset, hold)
+        i = self.state.find(literals, reset, hold)
         if i != NOBODY:
             return i
         memory, rarest = hold > 1 or reset != NEVER, math.inf
         for k in range(LITERALS):
             parent = int(literals[k]) // PER_FEATURE
             if parent:
-                memory |= bool(literals[k] & LAGGED) or parent < pool.cell.first_input
+                memory |= bool(literals[k] & LAGGED) or parent < self.state.first_input
             if not literals[k] & NEGATED:
                 rarest = min(rarest, float(pool.count[parent]))
         if memory:
-            i = self._slot(pool.first_memory, pool.cell.first_gated, literals, reset)
+            i = self._slot(pool.first_memory, self.state.first_gated, literals, reset)
         else:
-            i = self._slot(pool.cell.first_unit, pool.first_memory, literals, reset)
+            i = self._slot(self.state.first_unit, pool.first_memory, literals, reset)
         if i != NOBODY:
             self.curator.erase(i)
             pool.create(i, literals, reset, hold)
             if not memory:
-                pool.read_from[i] = pool.born[i]
-                pool.count[i] = NEWBORN * min(rarest, float(pool.count[BIAS]))
-                if self.curator.search.sparse and self.curator.promote(i):
-                    self.curator.models.open_place(i)
+                pool.start_reading(i, NEWBORN * min(rarest, float(pool.count[BIAS])))
+                if self.search.sparse:
+                    self.curator.seat(i)
         return i
 
     def _slot(self, first: int, end: int, literals: Tensor, reset: int) -> int:
@@ -61,9 +74,9 @@ class Nursery(Part):
         draws, mean = min(DRAWS, 4 * (end - first)) if self.replace else 0, 0.0
         for _ in range(draws):
             i = first + self.random.below(end - first)
-            if self.curator.tenure.holds(i) or (i >= pool.first_memory and pool.is_read(i)):
+            if self.tenure.holds(i) or (i >= pool.first_memory and pool.is_read(i)):
                 continue
-            promise = float(pool.utility[i]) + (self.curator.tester.evidence(i) if i >= pool.first_memory else 0.0)
+            promise = float(self.utility.performance[i]) + (self.tester.evidence(i) if i >= pool.first_memory else 0.0)
             mean += promise / draws
             kept = pool.age(i) < MATURITY or pool.dependants[i] > 0 or reset // PER_FEATURE == i
             for k in range(LITERALS):

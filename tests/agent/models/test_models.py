@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tenure.agent.planning.models import MEMORY_STEP
+from tenure.agent.models.actions import MEMORY_STEP
 from tenure.agent.state.cell import BIAS
 
 from ..support import TABULAR, build, features, walk
@@ -63,7 +63,7 @@ def test_a_backed_up_value_is_eq_5_with_or_without_tenure(places):
     agent.value.gvf.weights.zero_()[0, [int(x[1]) for x in xs], 0] = torch.tensor(values).float()
 
     def error():
-        actual = [agent.models.backed_up(x, agent.models.prices(), False).tolist() for x in xs]
+        actual = [agent.models.all_backed_up(x, agent.models.prices(agent.value.discount), False).tolist() for x in xs]
         return np.abs(np.transpose(actual) - (REWARDS + DISCOUNT * ring(0) @ values)).max()
 
     for _ in range(60):
@@ -80,10 +80,13 @@ def test_demotion_leaves_every_backed_up_value_as_it_was():
     xs = [features(agent, state) for state in range(STATES)]
 
     def backed_up():
-        return torch.stack([agent.models.backed_up(x, agent.models.prices(), False) for x in xs])
+        return torch.stack(
+            [agent.models.all_backed_up(x, agent.models.prices(agent.value.discount), False) for x in xs]
+        )
 
     before = backed_up()
     agent.curator.demote(int(xs[4][1]))
+    agent.apply_changes()
     assert agent.value.weight(int(xs[4][1])) != 0
     torch.testing.assert_close(backed_up(), before, atol=1e-4, rtol=1e-4)
 

@@ -4,9 +4,9 @@ import pytest
 import torch
 from gymnasium import spaces
 
+from tenure.agent.discovery.curator import MOST_ADMITTED, SETTLING
+from tenure.agent.discovery.tester import CROWDED
 from tenure.agent.state.cell import NEVER, PER_FEATURE
-from tenure.agent.state.curator import MOST_ADMITTED, SETTLING
-from tenure.agent.state.tester import CROWDED
 
 from ..support import TABULAR, build, features
 
@@ -26,7 +26,7 @@ def admit(agent, utility):
     i = agent.pool.first_memory + agent.curator.admitted
     agent.pool.create(i, torch.tensor([PER_FEATURE * agent.state.first_input, 0, 0, 0]), NEVER, 2 + i)
     agent.curator.admit(i)
-    agent.pool.utility[i] = utility
+    agent.utility.performance[i] = utility
     return i
 
 
@@ -54,7 +54,7 @@ def test_only_a_lasting_memory_is_joined_to_the_place_where_it_told(activity):
 def test_the_surprise_counts_for_less_once_the_places_have_run_out_but_the_reward_does_not(places):
     agent = build(4, 2, state={"places": places, "generate": False})
     agent.watch([0, 1, 2, 3])
-    tester, first = agent.curator.tester, agent.pool.first_memory
+    tester, first = agent.tester, agent.pool.first_memory
     tester.surprise.moments[0, 0] = tester.reward.moments[1, 0] = torch.tensor([500.0, 500.0, 500.0])
     assert tester.evidence(first + 1) > 1
     assert tester.evidence(first) / tester.evidence(first + 1) == pytest.approx(CROWDED if places == 3 else 1)

@@ -2,14 +2,15 @@
 
 import math
 
-from tenure.agent.kernels.part import Part, scalar
+from tenure.agent.kernels.part import scalar
+from tenure.agent.learning.head import Head
 
 FADING = 0.0005  # of a largest value, per step
 VALUE_SPAN = 0.3  # the span is this much of the largest |value|, if that is more than the largest |reward|
 LASTING = 1e-4  # how much of the range of returns stays in the reward's scale, however long no reward comes
 
 
-class Scale(Part):
+class Scale(Head):
     """`reward`: the largest recent |reward|. `span`: the unit of value. `low`, `high`: the range of returns seen."""
 
     def __init__(self, discount: float) -> None:
@@ -30,3 +31,6 @@ class Scale(Part):
 
     def in_spans(self, value: float) -> float:
         return value / self.span if self.span else 0.0
+
+    def cut(self) -> None:
+        self.recent_return = 0.0

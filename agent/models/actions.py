@@ -7,11 +7,13 @@ from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.kernels.primitives import add_at, clip, dot, full, least, multiply, shares, total
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.step_sizes import StepSizes
-from tenure.agent.learning.value import ERROR_STEP, Value
-from tenure.agent.planning.determinism import Determinism
-from tenure.agent.state.cell import BIAS, FOREVER
+from tenure.agent.models.determinism import Determinism
+from tenure.agent.models.model import ExpectationModels
+from tenure.agent.state.cell import BIAS, FOREVER, Cell
+from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
-from tenure.agent.state.tenure import NOBODY, Tenure
+from tenure.agent.state.tenure import NOBODY
+from tenure.agent.values.value import ERROR_STEP
 
 CHANGE_STEP, CHANGE_META_STEP = 0.1, 0.05  # a gain at first, and how fast it tunes itself
 REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
@@ -24,7 +26,7 @@ STALENESS = 16.0  # steps for which the worth of a feature that is always on is 
 CROWD = 0.1  # and further steps for each feature of the state, since each then matters less
 
 
-class Models(Part):
+class ActionModels(ExpectationModels):
     """A linear model of each action, each part of which is a GVF that stops after one step.
 
     - `reward`: r̂.
@@ -32,16 +34,19 @@ class Models(Part):
     - `rest`: the value that the untenured features will hold, which the paper takes to be zero.
     """
 
-    def __init__(self, pool: Pool, tenure: Tenure, value: Value, actions: int) -> None:
-        super().__init__()
-        self.pool, self.tenure, self.value, self.actions = pool, tenure, value, actions
-        features, places = pool.cell.size, len(tenure.holder)
+    state: Cell
+    pool: Pool
+    history: History
+    determinism: Determinism
+
+    def __init__(self, actions: int, **parts: Part) -> None:
+        super().__init__(actions, **parts)
+        features, places = self.pool.size, len(self.tenure.holder)
         self.reward = GVF(actions, features, 1)
         self.change = GVF(actions, features, places)
         self.rest = GVF(actions, features, 1)
         self.reward_steps = StepSizes(actions, features, REWARD_STEP, 1.0, REWARD_META_STEP)
         self.change_steps = StepSizes(actions, features, CHANGE_STEP, 1.0, CHANGE_META_STEP)
-        self.determinism = Determinism()
         self.visits = torch.zeros(actions, features)
         self.endings = torch.zeros(actions, dtype=torch.int64)  # episodes that each action has ended
         self.worth = torch.zeros(features, actions)  # each feature's term of each backed-up value, cached
@@ -60,19 +65,19 @@ class Models(Part):
         self.reward.update(action, x, self._reward_steps(action, x, split, floor), errors, 1.0)
 
         errors = self.change_errors(action, x, y)
-        error = dot(self.prices(), errors)
+        error = dot(self.prices(self.value.discount), errors)
         self.correct(action, x, self.change_steps.adapt(action, x, split, error, floor), errors)
 
         multiply(split, max(floor, REST_STEP))
         surprise += error + self.value.discount * self.rest.fit(action, x, split, self.untenured_value(y))
-        self.squared_error += max(ERROR_STEP, 1 / self.pool.history.now) * (surprise * surprise - self.squared_error)
+        self.squared_error += max(ERROR_STEP, 1 / self.history.now) * (surprise * surprise - self.squared_error)
         return surprise
 
     def _reward_steps(self, action: int, x: Tensor, split: Tensor, floor: float) -> Tensor:
         """α for each of x. By rarity alone, conjunctions of noise would leave a lasting memory almost nothing."""
         steps = self.reward_steps.adapt(action, x, split, self.reward_error, floor)
         for k in range(len(x)):
-            if self.pool.first_memory <= x[k] < self.pool.cell.first_gated:
+            if self.pool.first_memory <= x[k] < self.state.first_gated:
                 steps[k] = max(MEMORY_STEP, float(steps[k]))
         return steps
 
@@ -94,13 +99,6 @@ class Models(Part):
         multiply(steps, REFRESH_STEP)
         self.rest.fit(action, x, steps, self.untenured_value(y))
 
-    def untenured_value(self, x: Tensor) -> float:
-        value = 0.0
-        for i in x:
-            if self.tenure.place[i] == NOBODY:
-                value += self.value.weight(int(i))
-        return value
-
     def is_settled(self, i: int) -> bool:
         """Untenured conjunctions come and go: a new one does not make a first visit."""
         return not self.pool.is_conjunction(i) or self.tenure.holds(i)
@@ -114,8 +112,8 @@ class Models(Part):
 
     def tries(self, x: Tensor) -> Tensor:
         """How often each action has been seen from the least familiar feature of x."""
-        settled, tries = self.settled(x), full(self.worth, self.actions, 0.0)
-        for action in range(self.actions):
+        settled, tries = self.settled(x), full(self.worth, self.count, 0.0)
+        for action in range(self.count):
             tries[action] = least(self.visits[action], settled)
         return tries
 
@@ -133,34 +131,54 @@ class Models(Part):
             expected += float(self.change.weights[action, i, place]) + (1.0 if self.tenure.place[i] == place else 0.0)
         return min(1.0, max(0.0, expected))
 
-    def prices(self) -> Tensor:
-        """γ w for each place: what one unit of an expected feature adds to a backed-up value."""
-        prices = full(self.worth, self.tenure.used, 0.0)
-        for place in range(self.tenure.used):
-            if self.tenure.holder[place] != NOBODY:
-                prices[place] = self.value.discount * self.value.weight(int(self.tenure.holder[place]))
-        return prices
+    def expected_reward(self, o: int, x: Tensor) -> float:
+        return self.reward.predict(o, x)
 
-    def backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
-        """b(s, a) = r̂ - R̄ + γ wᵀx̂ (eq. 5) for every action: [actions]. It is a sum of one worth per feature."""
-        now, unchanged = self.pool.history.now, -self.value.step_cost
-        values = full(self.worth, self.actions, 0.0)
-        reuse = len(x) * self.tenure.used > CHEAP
+    def duration(self, o: int, x: Tensor) -> float:
+        return 1.0
+
+    def expected_features(self, o: int, x: Tensor) -> Tensor:
+        expected = total(self.change.weights[o], x, self.tenure.used)
+        add_at(expected, self.tenure.places(x), 1)
+        multiply(expected, self.value.discount)
+        return expected
+
+    def expected_rest(self, o: int, x: Tensor) -> float:
+        return self.value.discount * self.rest.predict(o, x)
+
+    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
+        """b(s, a) for every action, as a sum of one worth per feature: [actions]. `prices` is γ w."""
+        unchanged, values = -self.value.step_cost, full(self.worth, self.count, 0.0)
         for i in x:
             if self.tenure.place[i] != NOBODY:
                 unchanged += float(prices[self.tenure.place[i]])
             if not cached:
-                for action in range(self.actions):
+                for action in range(self.count):
                     values[action] += self._worth(action, i, prices)
-            elif not reuse or now - self.stamp[i] >= self._shelf_life(i, len(x)):
-                self.stamp[i] = now
-                for action in range(self.actions):
-                    self.worth[i, action] = self._worth(action, i, prices)
         if cached:
-            values = total(self.worth, x, self.actions)
-        for action in range(self.actions):
+            values = total(self.worth, x, self.count)
+        for action in range(self.count):
             values[action] += unchanged
         return values
+
+    def reprice(self, x: Tensor, prices: Tensor) -> None:
+        """Renews the cached worths of x that have grown stale."""
+        now, reuse = self.history.now, len(x) * self.tenure.used > CHEAP
+        for i in x:
+            if not reuse or now - self.stamp[i] >= self._shelf_life(i, len(x)):
+                self.stamp[i] = now
+                for action in range(self.count):
+                    self.worth[i, action] = self._worth(action, i, prices)
+
+    def reward_weight(self, action: int, i: int) -> float:
+        return float(self.reward.weights[action, i, 0])
+
+    def gain(self, i: int) -> float:
+        """The mean of feature i's gains."""
+        gain = 0.0
+        for a in range(self.count):
+            gain += float(self.reward_steps.gain[a, i] + self.change_steps.gain[a, i]) / (2 * self.count)
+        return gain
 
     def _shelf_life(self, i: int, active: int) -> int:
         return int(STALENESS * self.pool.count[i] / self.pool.count[BIAS] + CROWD * active)
@@ -171,16 +189,16 @@ class Models(Part):
         direct = self.reward.weights[action, i, 0] + self.value.discount * self.rest.weights[action, i, 0]
         return float(direct) + dot(self.change.weights[action, i], prices)
 
-    def open_place(self, i: int) -> None:
-        """Feature i has just got tenure. It is predicted to be off for now, since `rest` still holds its value."""
-        for action in range(self.actions):
-            self.change.weights[action, i, self.tenure.place[i]] = -1
+    def seat(self, i: int, place: int) -> None:
+        """Feature i is predicted to be off for now, since `rest` still holds its value."""
+        for action in range(self.count):
+            self.change.weights[action, i, place] = -1
         self.stamp[i] = -FOREVER
 
-    def close_place(self, i: int) -> None:
-        """Feature i is losing tenure. Its head is folded into `rest`, which leaves every backed-up value as it was."""
-        place, weight = self.tenure.place[i], self.value.weight(i)
-        for action in range(self.actions):
+    def vacate(self, i: int, place: int) -> None:
+        """Its head is folded into `rest`, which leaves every backed-up value as it was."""
+        weight = self.value.weight(i)
+        for action in range(self.count):
             self.change.weights[action, i, place] += 1
             for k in range(len(self.stamp)):
                 if self.visits[action, k] or k == i:
@@ -194,6 +212,6 @@ class Models(Part):
         self.rest.forget(i)
         self.reward_steps.forget(i)
         self.change_steps.forget(i)
-        for action in range(self.actions):
+        for action in range(self.count):
             self.visits[action, i] = self.worth[i, action] = 0
         self.stamp[i] = -FOREVER

@@ -6,11 +6,11 @@ from torch import Tensor
 from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.primitives import add_at, add_outer, add_scaled, clip, dot, full, mix, multiply, total
 from tenure.agent.learning.off_policy import OffPolicyGVF
-from tenure.agent.learning.value import Value
-from tenure.agent.options.subproblems import OPTION_LAMBDA
-from tenure.agent.state.tenure import Tenure
+from tenure.agent.models.model import ExpectationModels
+from tenure.agent.values.scale import Scale
 
 REWARD, DURATION, REST, FIRST_PLACE = range(4)  # heads
+OPTION_LAMBDA = 0.5
 LONGEST = 100.0  # planned duration
 DOUBT_STEP = 0.005
 FIRST_DOUBT = 0.5
@@ -18,7 +18,7 @@ TRUSTED = 0.05  # the doubt above which an option is left out of backups
 CAUTION = 1.0  # doubts taken from b(s, o) for each step that the option lasts
 
 
-class OptionModels(Part):
+class OptionModels(ExpectationModels):
     """A linear model of each option, from tenured features, as one bank of GVFs (eq. 21-24).
 
     For an option that runs for K steps from x, and may stop at once, the heads are
@@ -29,16 +29,32 @@ class OptionModels(Part):
     b(s, o) = r̂ - R̄ d + wᵀx̂. Weights of zero say that the option does nothing, which cannot mislead the planner.
     """
 
-    def __init__(self, count: int, tenure: Tenure, value: Value, off_policy: str) -> None:
-        super().__init__()
-        self.tenure, self.value = tenure, value
-        places = len(tenure.holder)
+    scale: Scale
+
+    def __init__(self, count: int, off_policy: str, **parts: Part) -> None:
+        super().__init__(count, **parts)
+        places = len(self.tenure.holder)
         self.gvf = OffPolicyGVF(count, places, FIRST_PLACE + places, OPTION_LAMBDA, off_policy)
         self.doubt = torch.full((count,), FIRST_DOUBT, dtype=torch.float64)  # mean |δ| of b(s, o), in spans
 
     def project(self, option: int, z: Tensor) -> Tensor:
         """Every head, from the places z: [FIRST_PLACE + places]."""
         return total(self.gvf.weights[option], z, FIRST_PLACE + self.tenure.used)
+
+    def expected_reward(self, o: int, x: Tensor) -> float:
+        return self.gvf.predict(o, self.tenure.places(x))
+
+    def duration(self, o: int, x: Tensor) -> float:
+        return float(total(self.gvf.weights[o], self.tenure.places(x), FIRST_PLACE)[DURATION])
+
+    def expected_features(self, o: int, x: Tensor) -> Tensor:
+        z = self.tenure.places(x)
+        expected = self.project(o, z)[FIRST_PLACE:]
+        add_at(expected, z, 1)
+        return expected
+
+    def expected_rest(self, o: int, x: Tensor) -> float:
+        return float(total(self.gvf.weights[o], self.tenure.places(x), FIRST_PLACE)[REST]) + self.untenured_value(x)
 
     def gain(self, heads: Tensor, prices: Tensor) -> float:
         """b(s, o) - v(s), from a projection. `prices` is γ w for each place."""
@@ -51,7 +67,7 @@ class OptionModels(Part):
     def offer(self, option: int, z: Tensor, prices: Tensor) -> float:
         """The gain to count on. A wrong model under a max can only raise values, so doubt lowers it."""
         heads = self.project(option, z)
-        doubt = float(self.doubt[option]) * self.value.scale.span * max(1.0, float(heads[DURATION]))
+        doubt = float(self.doubt[option]) * self.scale.span * max(1.0, float(heads[DURATION]))
         return self.gain(heads, prices) - CAUTION * doubt
 
     def earned(self, reward: float) -> float:
@@ -66,14 +82,37 @@ class OptionModels(Part):
         add_at(cumulants[FIRST_PLACE:], z, -1)
         return cumulants
 
+    def learn(
+        self,
+        option: int,
+        x: Tensor,
+        steps: Tensor,
+        reward: float,
+        y: Tensor,
+        stopping: float,
+        target: float,
+        ratio: float,
+    ) -> None:
+        """Learns from a real step from x, where the option has this chance of `stopping`, to y."""
+        z, arrival, discount, going_on = self.tenure.places(x), self.tenure.places(y), self.value.discount, 1 - stopping
+        expected = full(steps, self.tenure.used, 0.0)
+        add_at(expected, arrival, 1)
+        cumulants = self.cumulants(z, reward, discount * self.untenured_value(y) - self.untenured_value(x), expected)
+        multiply(cumulants, going_on)
+        errors = self.gvf.learn(option, z, steps, cumulants, 1 - discount * going_on, arrival, target, ratio)
+        self.judge(option, errors, self.prices(discount), going_on * min(1.0, ratio))
+
+    def cut_option(self, option: int) -> None:
+        self.gvf.cut(option)
+
     def plan(self, option: int, z: Tensor, steps: Tensor, cumulants: Tensor, stopping: float, ahead: Tensor) -> Tensor:
         """A backup (§6) through the expected features `ahead`. Overwrites the cumulants with δ, and returns it."""
         add_scaled(cumulants, mix(self.gvf.weights[option], ahead, len(cumulants)), self.value.discount)
         clip(cumulants[FIRST_PLACE:], -1.0, 1.0)
         cumulants[DURATION] = min(max(float(cumulants[DURATION]), 1.0), LONGEST)
-        reach = 2 * (self.value.scale.high - self.value.scale.low)
+        reach = 2 * (self.scale.high - self.scale.low)
         cumulants[REST] = min(max(float(cumulants[REST]), -reach), reach)
-        reach = LONGEST * self.value.scale.reward
+        reach = LONGEST * self.scale.reward
         cumulants[REWARD] = min(max(float(cumulants[REWARD]), -reach), reach)
         multiply(cumulants, 1 - stopping)
         add_scaled(cumulants, self.project(option, z), -1.0)
@@ -82,7 +121,7 @@ class OptionModels(Part):
 
     def judge(self, option: int, errors: Tensor, prices: Tensor, weight: float) -> float:
         """Takes δ into the doubt. Returns its size in b(s, o), in spans."""
-        size = abs(self.value.scale.in_spans(self.gain(errors, prices)))
+        size = abs(self.scale.in_spans(self.gain(errors, prices)))
         self.doubt[option] += DOUBT_STEP * weight * (size - self.doubt[option])
         return size
 
@@ -90,7 +129,7 @@ class OptionModels(Part):
         self.gvf.clear(option)
         self.doubt[option] = FIRST_DOUBT
 
-    def vacate(self, place: int) -> None:
+    def vacate(self, i: int, place: int) -> None:
         self.gvf.forget(place)
         for option in range(len(self.doubt)):
             for row in range(self.tenure.used):

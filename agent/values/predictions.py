@@ -8,10 +8,12 @@ from torch import Tensor
 from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.kernels.primitives import full, multiply
 from tenure.agent.learning.gvf import GVF
+from tenure.agent.learning.head import Head
 from tenure.agent.learning.step_sizes import StepSizes
-from tenure.agent.learning.value import ERROR_STEP
-from tenure.agent.state.cell import NO_ACTION
+from tenure.agent.state.cell import NO_ACTION, Cell
+from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
+from tenure.agent.values.value import ERROR_STEP
 
 PREDICTION_STEP = 0.05  # at first, and at most
 PREDICTION_META = 0.02
@@ -34,19 +36,23 @@ class Question(NamedTuple):
     threshold: float
 
 
-class Predictions(Part):
+class Predictions(Head):
     """One GVF for each question. These heads are never planned with, so they read every unit, on probation or not."""
 
-    def __init__(self, pool: Pool, questions: list[Question]) -> None:
-        super().__init__()
-        self.pool, self.count = pool, len(questions)
+    state: Cell
+    pool: Pool
+    history: History
+
+    def __init__(self, questions: list[Question], **parts: Part) -> None:
+        super().__init__(**parts)
+        self.count = len(questions)
         self.sources = torch.tensor([(q.cumulant, q.stop) for q in questions], dtype=torch.int64).reshape(-1, 2, 2)
         self.discount = torch.tensor([q.discount for q in questions], dtype=torch.float64)
         self.action = torch.tensor([q.action for q in questions], dtype=torch.int64)
         self.response = torch.tensor([q.response for q in questions], dtype=torch.int64)
         self.threshold = torch.tensor([q.threshold for q in questions], dtype=torch.float64)
-        self.gvf = GVF(self.count, pool.cell.size, 1, PREDICTION_LAMBDA)
-        self.step_sizes = StepSizes(self.count, pool.cell.size, PREDICTION_STEP, PREDICTION_STEP, PREDICTION_META)
+        self.gvf = GVF(self.count, self.pool.size, 1, PREDICTION_LAMBDA)
+        self.step_sizes = StepSizes(self.count, self.pool.size, PREDICTION_STEP, PREDICTION_STEP, PREDICTION_META)
         self.answers = torch.zeros(self.count, dtype=torch.float64)  # in the present state
         self.squared_error = torch.zeros(self.count, dtype=torch.float64)
         self.record = torch.zeros(self.count, RECORD, 4, dtype=torch.float64)
@@ -63,7 +69,7 @@ class Predictions(Part):
 
     def learn(self, q: int, action: int, values: Tensor, reward: float, terminated: bool) -> float:
         """Learns question q from the last step. Returns δ, in units of its usual size."""
-        now, row = self.pool.history.now, self.record[q, self.steps % RECORD]
+        now, row = self.history.now, self.record[q, self.steps % RECORD]
         self.steps += q == self.count - 1
         if self.action[q] != NO_ACTION and self.action[q] != action:  # ρ = 0
             self.gvf.trace.decay(q, 0.0)
@@ -93,15 +99,17 @@ class Predictions(Part):
         if source[0] == ENTRY:
             return float(values[source[1]])
         if source[0] == FEATURE:
-            return 1.0 if self.pool.cell.signals[0, source[1]] else 0.0
+            return 1.0 if self.state.signals[0, source[1]] else 0.0
         return reward if source[0] == REWARD else 0.0
 
     def cut(self) -> None:
-        """The next step will not follow from the last."""
         self.gvf.trace.cut()
         for q in range(self.count):
             last = self.record[q, (self.steps - 1) % RECORD]
             last[KNOWN] *= last[GOING_ON] == 0
+
+    def weight(self, q: int, i: int) -> float:
+        return float(self.gvf.weights[q, i, 0])
 
     def realised(self, q: int) -> Tensor:
         """Recent predictions, beside the returns that followed them: [steps, 2]."""
@@ -115,3 +123,6 @@ class Predictions(Part):
     def forget(self, i: int) -> None:
         self.gvf.forget(i)
         self.step_sizes.forget(i)
+
+    def dismiss(self, i: int) -> None:
+        """These heads go on reading it."""

@@ -6,7 +6,7 @@ These tests find the heads by their shapes, so a head that is added later is cov
 import pytest
 import torch
 
-from tenure.agent.options.models import FIRST_PLACE
+from tenure.agent.models.options import FIRST_PLACE
 
 from ..support import LIFE, Life, mature, snapshot
 
@@ -45,7 +45,7 @@ def test_a_new_unit_inherits_nothing_from_the_one_that_it_replaces():
             learned |= of_feature(agent, weights, blank, i)
             assert not of_feature(agent, tensors, blank, i)
             assert ids[i] > old.max() and not agent.tenure.holds(i)
-            assert not any(i in agent.pool.everything(agent.pool.history.now - ago) for ago in range(20))
+            assert not any(i in agent.pool.everything(agent.history.now - ago) for ago in range(20))
         if agent.pool.replaced >= goal:
             break
     assert {"value.gvf.weights", "actor.weights", "models.change.weights", "questions.gvf.weights"} <= learned
@@ -60,16 +60,18 @@ def test_a_tenured_unit_is_erased_from_every_model_and_option(off_policy):
     i = int(units[agent.pool.count[units].argmax()])
     if not agent.tenure.holds(i):
         agent.curator.demote(int(agent.tenure.holder[agent.tenure.used - 1]))
+        agent.apply_changes()
         agent.curator.promote(i)
     place, tensors = int(agent.tenure.place[i]), agent.state_dict()
     agent.option_curator.adopt(0, place)
     while agent.tenure.holds(i) and agent.steps < 1700:
         life.go(1)
-    assert {"models.change.weights", "options.models.gvf.weights"} <= of_place(agent, tensors, blank, place)
+    assert {"models.change.weights", "option_models.gvf.weights"} <= of_place(agent, tensors, blank, place)
     assert "value.gvf.weights" in of_feature(agent, tensors, blank, i)
     agent.curator.erase(i)
+    agent.apply_changes()
     assert not of_feature(agent, tensors, blank, i) and not of_place(agent, tensors, blank, place)
-    assert place not in agent.options.subproblems.goal and not agent.tenure.holds(i)
+    assert place not in agent.subproblems.goal and not agent.tenure.holds(i)
 
 
 def test_tenure_and_children_protect_a_unit():

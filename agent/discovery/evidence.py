@@ -20,6 +20,9 @@ class Evidence(Part):
         self.energy = scalar(0.0)  # the sum of all squared errors
         self.earlier_energy = torch.zeros(units, dtype=torch.float64)  # that from before each unit's test began
 
+    def note_step(self, error: float) -> None:
+        self.energy += error * error
+
     def strength(self, unit: int, action: int) -> float:
         """Above 1 if the mean error is both significant and large."""
         moments = self.moments[unit, action]

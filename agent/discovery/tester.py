@@ -5,11 +5,16 @@ import math
 import torch
 from torch import Tensor
 
+from tenure.agent.discovery.evidence import COUNT, SQUARES, SUM, Evidence
 from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.primitives import multiply
-from tenure.agent.planning.models import Models
-from tenure.agent.state.evidence import COUNT, SQUARES, SUM, Evidence
-from tenure.agent.state.tenure import NOBODY
+from tenure.agent.models.actions import ActionModels
+from tenure.agent.state.cell import Cell
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
+from tenure.agent.state.tenure import NOBODY, Tenure
+from tenure.agent.values.scale import Scale
+from tenure.agent.values.value import Value
 
 HARM = 6.0  # the z-score that dismisses a unit
 CROWDED = 0.3  # what the surprise counts for once the tenure places have run out
@@ -23,21 +28,28 @@ class Tester(Part):
     An admitted unit is dismissed if the surprise would be significantly smaller without it.
     """
 
-    def __init__(self, models: Models) -> None:
-        super().__init__()
-        self.models, self.pool = models, models.pool
-        units = self.pool.cell.size - self.pool.first_memory
-        self.surprise, self.reward = Evidence(units, models.actions), Evidence(units, models.actions)
+    models: ActionModels
+    value: Value
+    scale: Scale
+    state: Cell
+    pool: Pool
+    history: History
+    tenure: Tenure
+
+    def __init__(self, **parts: Part) -> None:
+        super().__init__(**parts)
+        units = self.pool.size - self.pool.first_memory
+        self.surprise, self.reward = Evidence(units, self.models.count), Evidence(units, self.models.count)
         self.benefit = torch.zeros(units, 3, dtype=torch.float64)  # moments of the squared error that a unit saves
 
     def observe(self, action: int, surprise: float) -> int:
         """Notes the last step's surprise for the units that were on. Returns the one that passes best, or NOBODY."""
-        pool, scale = self.pool, self.models.value.scale.reward
-        best, most, error, time = NOBODY, 1.0, surprise / scale, pool.history.now - 1
+        pool, scale = self.pool, self.scale.reward
+        best, most, error, time = NOBODY, 1.0, surprise / scale, self.history.now - 1
         reward_error = self.models.reward_error / scale
-        self.surprise.energy += error * error
-        self.reward.energy += reward_error * reward_error
-        for feature in pool.history.on(time):
+        self.surprise.note_step(error)
+        self.reward.note_step(reward_error)
+        for feature in self.history.on(time):
             i = int(feature)
             if i < pool.first_memory or pool.born[i] > time:
                 continue
@@ -59,21 +71,21 @@ class Tester(Part):
 
     def _contribution(self, i: int, action: int) -> float:
         """Feature i's term in the backed-up value, less its term in the value that came."""
-        price = self.models.value.discount * self.models.value.weight(i)
-        predicted = float(self.models.worth[i, action]) + (price if self.models.tenure.holds(i) else 0.0)
-        stayed = self.pool.cell.signals[0, i] and not self.pool.history.terminated(self.pool.history.now - 1)
+        price = self.value.discount * self.value.weight(i)
+        predicted = float(self.models.worth[i, action]) + (price if self.tenure.holds(i) else 0.0)
+        stayed = self.state.signals[0, i] and not self.history.terminated(self.history.now - 1)
         return predicted - (price if stayed else 0.0)
 
     def evidence(self, i: int) -> float:
         """Above 1 for a unit that passes."""
         most = 0.0
-        for action in range(self.models.actions):
+        for action in range(self.models.count):
             most = max(most, self._evidence(i, action))
         return most
 
     def _evidence(self, i: int, action: int) -> float:
         # Without enough places, the models lag behind planning, and useless memories would seem to explain that.
-        unit, weight = i - self.pool.first_memory, CROWDED if self.models.tenure.has_run_out() else 1.0
+        unit, weight = i - self.pool.first_memory, CROWDED if self.tenure.has_run_out() else 1.0
         return max(weight * self.surprise.strength(unit, action), self.reward.strength(unit, action))
 
     def is_harmful(self, i: int) -> bool:

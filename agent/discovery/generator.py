@@ -2,10 +2,14 @@
 
 from torch import Tensor
 
+from tenure.agent.discovery.nursery import Nursery
+from tenure.agent.discovery.utility import Utility
 from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.primitives import full
-from tenure.agent.state.cell import ALWAYS, BIAS, FOREVER, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE
-from tenure.agent.state.nursery import Nursery
+from tenure.agent.kernels.random import Random
+from tenure.agent.state.cell import ALWAYS, BIAS, FOREVER, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE, Cell
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY
 
 PROPOSE = 0.08  # the chance per step of a conjunction, and of a memory, at the usual surprise
@@ -28,29 +32,32 @@ PAIR, DELAY, TRACE, LATCH, COMBINATION = range(5)  # kinds of memory
 class Generator(Part):
     """Proposes units that would have been on just before a surprise. Rare and useful features are likelier parents."""
 
-    def __init__(self, nursery: Nursery) -> None:
-        super().__init__()
-        self.nursery, self.pool, self.random = nursery, nursery.pool, nursery.random
+    nursery: Nursery
+    utility: Utility
+    state: Cell
+    pool: Pool
+    history: History
+    random: Random
 
     def propose(self, novelty: float) -> None:
         """`novelty` is the last step's squared surprise, over its mean."""
         if self.random.chance(PROPOSE * novelty):
-            self._remember(self.pool.history.now - 1)
-        if self.random.chance(PROPOSE * novelty + self._is_bare(self.pool.history.now - 1)):
-            self._conjoin(self.pool.history.now - 1)
+            self._remember(self.history.now - 1)
+        if self.random.chance(PROPOSE * novelty + self._is_bare(self.history.now - 1)):
+            self._conjoin(self.history.now - 1)
 
     def specialise(self, i: int) -> None:
         """Joins a newly admitted unit to the place where it told.
 
         Steps go to the rarest features, so a memory that is on for long learns little of that place by itself.
         """
-        if i < self.pool.cell.first_gated and self.pool.activity(i) > LASTING_MEMORY:
-            self._unit(self._rare(self.pool.history.now - 1, False), False, i, True, 1, NEVER)
+        if i < self.state.first_gated and self.pool.activity(i) > LASTING_MEMORY:
+            self._unit(self._rare(self.history.now - 1, False), False, i, True, 1, NEVER)
 
     def _is_bare(self, time: int) -> bool:
         """Whether no conjunction was on. Such a state gets one at once, surprising or not."""
         bare = True
-        for i in self.pool.history.on(time):
+        for i in self.history.on(time):
             bare &= not (self.pool.is_conjunction(i) and self.pool.born[i] <= time)
         return bare
 
@@ -68,9 +75,9 @@ class Generator(Part):
     def _literal(self, time: int, negated: bool, literals: Tensor) -> int:
         """One more that was true at `time`. A negated one was false at some other time."""
         pool, chosen, mass = self.pool, ALWAYS, 0.0
-        for feature in pool.history.on(pool.history.now - self.random.below(pool.history.reach()) if negated else time):
+        for feature in self.history.on(self.history.now - self.random.below(self.history.reach()) if negated else time):
             i = int(feature)
-            if pool.cell.first_input <= i < pool.cell.first_unit and not (negated and pool.cell.signals[1, i]):
+            if self.state.first_input <= i < self.state.first_unit and not (negated and self.state.signals[1, i]):
                 weight = (1 - pool.activity(i)) * (self._favour(i) if pool.is_read(i) else FINER)
                 for literal in literals:
                     weight *= bool(pool.source[literal // PER_FEATURE] != pool.source[i])
@@ -80,7 +87,7 @@ class Generator(Part):
         return chosen
 
     def _favour(self, i: int) -> float:
-        utility = float(self.pool.utility[i])
+        utility = float(self.utility.performance[i])
         return 1 + FAVOUR * utility / (utility + HIGH_UTILITY)
 
     def _remember(self, time: int) -> None:
@@ -103,8 +110,8 @@ class Generator(Part):
             if kind == LATCH:
                 hold, other = FOREVER, self._recent(time)
                 if other != NOBODY and other != a and self.random.chance(RESETTING):
-                    reset = PER_FEATURE * other + LAGGED * (other >= self.pool.cell.first_unit)
-            lag = a >= self.pool.cell.first_unit
+                    reset = PER_FEATURE * other + LAGGED * (other >= self.state.first_unit)
+            lag = a >= self.state.first_unit
             i = self._unit(a, lag, b, lag, hold, reset)
             if self.random.chance(0.5):
                 self._unit(now, False, i, True, 1, NEVER)
@@ -116,14 +123,14 @@ class Generator(Part):
         literals[0] = PER_FEATURE * a + LAGGED * lag_a
         if a != b or lag_a != lag_b:
             literals[1] = PER_FEATURE * b + LAGGED * lag_b
-        observed = self.pool.cell.first_input
+        observed = self.state.first_input
         if hold == 1 and not (lag_a or lag_b) and min(a, b) >= observed:  # it would have no memory
             return NOBODY
         return self.nursery.add(literals, reset, hold)
 
     def _is_parent(self, i: int, units: bool) -> bool:
         return i != BIAS and (
-            i < self.pool.cell.first_unit or (units and i >= self.pool.first_memory and self.pool.is_read(i))
+            i < self.state.first_unit or (units and i >= self.pool.first_memory and self.pool.is_read(i))
         )
 
     def _rarity(self, i: int) -> float:
@@ -144,7 +151,7 @@ class Generator(Part):
     def _recent(self, time: int) -> int:
         """A feature that was on not long before `time`."""
         chosen, mass = NOBODY, 0.0
-        for i in range(self.pool.cell.size):
+        for i in range(self.state.size):
             if self.pool.last_on[i] > max(0, time - LOOK_BACK) and self._is_parent(i, True):
                 weight = self._rarity(i)
                 mass += weight
@@ -154,10 +161,10 @@ class Generator(Part):
 
     def _any(self, time: int) -> int:
         """A feature that was on at `time`, and is not generated."""
-        base = self.pool.history.on(time)
+        base = self.history.on(time)
         size = 0
         for i in base:
-            size += int(i < self.pool.cell.first_unit)
+            size += int(i < self.state.first_unit)
         return int(base[1 + self.random.below(size - 1)])
 
     def _telling(self, time: int) -> int:
@@ -167,11 +174,11 @@ class Generator(Part):
         """
         pool, chosen, mass = self.pool, NOBODY, 0.0
         for feature in pool.everything(time):
-            i, unit = int(feature), int(feature) - pool.cell.first_unit
-            if i >= pool.first_memory and pool.cell.holds[unit] > 1:
+            i, unit = int(feature), int(feature) - self.state.first_unit
+            if i >= pool.first_memory and self.state.holds[unit] > 1:
                 p = pool.activity(i)
-                weight = (p * (1 - p)) ** 2 * (PLAIN if pool.cell.literals[unit, 1] == ALWAYS else 1.0)
-                weight *= PLAIN if pool.cell.holds[unit] == FOREVER and pool.cell.resets[unit] == NEVER else 1.0
+                weight = (p * (1 - p)) ** 2 * (PLAIN if self.state.literals[unit, 1] == ALWAYS else 1.0)
+                weight *= PLAIN if self.state.holds[unit] == FOREVER and self.state.resets[unit] == NEVER else 1.0
                 mass += weight
                 if self.random.uniform() * mass < weight:
                     chosen = i

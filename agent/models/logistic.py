@@ -5,13 +5,13 @@ import math
 from torch import Tensor
 
 from tenure.agent.kernels.primitives import add_at, dot, full, multiply, total
-from tenure.agent.planning.models import Models
+from tenure.agent.models.actions import ActionModels
 
 PERSISTENCE = 8.0  # the logit with which a feature is expected to stay as it is, before anything is learned
 LOGIT_STEP = 2 * PERSISTENCE  # so that a first visit can reverse that
 
 
-class LogisticModels(Models):
+class LogisticModels(ActionModels):
     """x̂ʲ = σ(xᵀmʲ ± persistence), learned on the cross-entropy, whose gradient is x (x′ʲ - x̂ʲ).
 
     Every x̂ʲ is a probability. But a backed-up value is no longer a sum over features, so it cannot be cached.
@@ -40,19 +40,27 @@ class LogisticModels(Models):
         multiply(steps, LOGIT_STEP)
         self.change.update(action, x, steps, errors, 1.0)
 
-    def backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
-        values = full(self.worth, self.actions, -self.value.step_cost)
-        for action in range(self.actions):
+    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
+        values = full(self.worth, self.count, -self.value.step_cost)
+        for action in range(self.count):
             values[action] += self.reward.predict(action, x) + self.value.discount * self.rest.predict(action, x)
             values[action] += dot(prices, self.project(action, x))
         return values
 
-    def open_place(self, i: int) -> None:
-        for action in range(self.actions):
-            self.change.weights[action, i, self.tenure.place[i]] = -2 * PERSISTENCE
+    def expected_features(self, o: int, x: Tensor) -> Tensor:
+        expected = self.project(o, x)
+        multiply(expected, self.value.discount)
+        return expected
 
-    def close_place(self, i: int) -> None:
+    def reprice(self, x: Tensor, prices: Tensor) -> None:
+        pass
+
+    def seat(self, i: int, place: int) -> None:
+        for action in range(self.count):
+            self.change.weights[action, i, place] = -2 * PERSISTENCE
+
+    def vacate(self, i: int, place: int) -> None:
         """Logits do not add up to a value, so `rest` has to learn that of feature i afresh."""
-        for action in range(self.actions):
+        for action in range(self.count):
             for k in range(len(self.stamp)):
-                self.change.weights[action, k, self.tenure.place[i]] = 0
+                self.change.weights[action, k, place] = 0

@@ -3,14 +3,17 @@
 import torch
 from torch import Tensor
 
+from tenure.agent.discovery.changes import Changes
+from tenure.agent.discovery.tester import Tester
+from tenure.agent.discovery.utility import RARITY_WORTH, Utility
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.learning.predictions import Predictions
-from tenure.agent.planning.behaviour import Behaviour
-from tenure.agent.state.cell import BIAS, FOREVER
-from tenure.agent.state.chronicle import ADMITTED, DEMOTED, DISMISSED, TENURED
-from tenure.agent.state.tenure import NOBODY
-from tenure.agent.state.tester import Tester
-from tenure.agent.state.utility import RARITY_WORTH
+from tenure.agent.learning.head import REPLACED, SEATED, UNREAD, VACATED
+from tenure.agent.planning.search_control import SearchControl
+from tenure.agent.state.cell import BIAS, Cell
+from tenure.agent.state.chronicle import ADMITTED, DEMOTED, DISMISSED, TENURED, Chronicle
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
+from tenure.agent.state.tenure import NOBODY, Tenure
 
 CHALLENGE = 10.0  # the ratio of utilities that takes a place from its holder
 MOST_ADMITTED = 48  # units with memory that the heads read
@@ -27,41 +30,50 @@ class Curator(Part):
     review gets a free place, or takes that of a far less useful holder.
     """
 
-    def __init__(self, behaviour: Behaviour, predictions: Predictions) -> None:
-        super().__init__()
-        self.behaviour, self.predictions, self.models = behaviour, predictions, behaviour.planner.models
-        self.pool, self.tenure, self.search = self.models.pool, self.models.tenure, behaviour.planner.search
-        self.tester = Tester(self.models)
-        self.admitted_at = torch.zeros(self.pool.cell.size, dtype=torch.int64)
+    tester: Tester
+    utility: Utility
+    changes: Changes
+    search: SearchControl
+    state: Cell
+    pool: Pool
+    history: History
+    chronicle: Chronicle
+    tenure: Tenure
+
+    def __init__(self, **parts: Part) -> None:
+        super().__init__(**parts)
+        self.admitted_at = torch.zeros(self.pool.size, dtype=torch.int64)
         self.admitted = scalar(0)
         self.dismissed = scalar(0)
 
     def welcome(self, x: Tensor) -> None:
         for feature in x:
             i = int(feature)
-            if self.pool.count[i] == 1 and i < self.pool.cell.first_unit and not self.tenure.holds(i):
+            if self.pool.count[i] == 1 and i < self.state.first_unit and not self.tenure.holds(i):
                 weakest = self._weakest() if self.tenure.vacancy() == NOBODY else NOBODY
                 if weakest != NOBODY:
                     self.demote(weakest)
-                self.pool.utility[i] = RARITY_WORTH
+                self.utility.assume(i, RARITY_WORTH)
                 self.promote(i)
 
     def _weakest(self) -> int:
         """The least useful holder of a place. The bias holds the first for life."""
         weakest = NOBODY
         for holder in self.tenure.holder[1 : self.tenure.used]:
-            if holder != NOBODY and (weakest == NOBODY or self.pool.utility[holder] < self.pool.utility[weakest]):
+            if holder != NOBODY and (
+                weakest == NOBODY or self.utility.performance[holder] < self.utility.performance[weakest]
+            ):
                 weakest = int(holder)
         return weakest
 
     def review(self) -> None:
-        pool, tenure, utility = self.pool, self.tenure, self.pool.utility
+        pool, tenure, utility = self.pool, self.tenure, self.utility.performance
         worst, mean = self._weakest(), 0.0
         for holder in tenure.holder[1 : tenure.used]:
             if holder != NOBODY:
                 mean += float(utility[holder]) / (tenure.granted - tenure.revoked)
         best, most, floor = NOBODY, 0.0, DECLINE * min(mean - RARITY_WORTH, FIRST_UTILITY)
-        for i in range(BIAS + 1, pool.cell.size):
+        for i in range(BIAS + 1, pool.size):
             if not pool.is_read(i) or not pool.count[i]:
                 continue
             declined = utility[i] < floor and pool.age(i) > APPRENTICESHIP
@@ -76,12 +88,11 @@ class Curator(Part):
             return
         if tenure.vacancy() == NOBODY and worst != NOBODY and most > CHALLENGE * utility[worst]:
             self.demote(worst)
-        if self.promote(best):
-            self.models.open_place(best)
+        self.seat(best)
 
     def _is_distinguished(self, conjunction: int, mean: float) -> bool:
         """Where many features are on at a time, a model that also predicts their conjunctions only gets worse."""
-        grown = self.pool.age(conjunction) > APPRENTICESHIP and self.pool.utility[conjunction] > mean
+        grown = self.pool.age(conjunction) > APPRENTICESHIP and self.utility.performance[conjunction] > mean
         return bool(grown and self.search.sparse)
 
     def promote(self, i: int) -> bool:
@@ -89,24 +100,25 @@ class Curator(Part):
         place = self.tenure.vacancy()
         if place != NOBODY:
             self.tenure.grant(i, place)
-            self.pool.chronicle.note(TENURED, int(self.pool.ids[i]))
+            self.chronicle.note(TENURED, int(self.pool.ids[i]), NOBODY)
         return place != NOBODY
 
+    def seat(self, i: int) -> None:
+        """Promotes a feature that the heads have been reading."""
+        if self.promote(i):
+            self.changes.add(SEATED, i, int(self.tenure.place[i]))
+
     def demote(self, i: int) -> None:
-        place = int(self.tenure.place[i])
-        self.models.close_place(i)
-        self.behaviour.pursuit.curator.vacate(place)
-        self.search.vacate(place)
-        self.behaviour.curiosity.gvf.forget(place)
+        self.changes.add(VACATED, i, int(self.tenure.place[i]))
         self.tenure.revoke(i)
-        self.pool.chronicle.note(DEMOTED, int(self.pool.ids[i]))
+        self.chronicle.note(DEMOTED, int(self.pool.ids[i]), NOBODY)
 
     def test(self, action: int, surprise: float, notable: bool) -> int:
         """Admits the unit that best explains the last step's surprise, if that was `notable`. Returns it, or NOBODY."""
         pool, passed = self.pool, self.tester.observe(action, surprise)
         if passed == NOBODY or not notable or not self.make_room():
             return NOBODY
-        for rival in pool.history.on(pool.history.now - 1):  # its evidence was probably of the same error
+        for rival in self.history.on(self.history.now - 1):  # its evidence was probably of the same error
             if rival >= pool.first_memory and not pool.is_read(int(rival)):
                 self.tester.halve(int(rival), action)
         self.admit(passed)
@@ -115,9 +127,10 @@ class Curator(Part):
     def admit(self, i: int) -> None:
         """Lets the heads read a unit with memory."""
         pool = self.pool
-        pool.read_from[i], self.admitted_at[i] = pool.born[i], pool.history.now
-        pool.utility[i] = max(FIRST_UTILITY, float(pool.utility[i]))
-        pool.chronicle.note(ADMITTED, int(pool.ids[i]))
+        pool.start_reading(i, 0.0)
+        self.admitted_at[i] = self.history.now
+        self.utility.assume(i, max(FIRST_UTILITY, float(self.utility.performance[i])))
+        self.chronicle.note(ADMITTED, int(pool.ids[i]), NOBODY)
         self.promote(i)
         self.admitted += 1
 
@@ -126,9 +139,9 @@ class Curator(Part):
         if self.admitted - self.dismissed < MOST_ADMITTED:
             return True
         pool, worst = self.pool, NOBODY
-        for i in range(pool.first_memory, pool.cell.size):
-            settled = pool.is_read(i) and pool.history.now - self.admitted_at[i] > SETTLING
-            if settled and (worst == NOBODY or pool.utility[i] < pool.utility[worst]):
+        for i in range(pool.first_memory, pool.size):
+            settled = pool.is_read(i) and self.history.now - self.admitted_at[i] > SETTLING
+            if settled and (worst == NOBODY or self.utility.performance[i] < self.utility.performance[worst]):
                 worst = i
         if worst != NOBODY:
             self.dismiss(worst)
@@ -136,23 +149,20 @@ class Curator(Part):
 
     def dismiss(self, i: int) -> None:
         """Puts an admitted unit back on probation."""
-        self._unread(i)
+        if self.tenure.holds(i):
+            self.demote(i)
+        self.changes.add(UNREAD, i, NOBODY)
+        self.pool.stop_reading(i)
+        self.utility.assume(i, 0.0)
         self.tester.clear(i)
-        self.pool.chronicle.note(DISMISSED, int(self.pool.ids[i]))
+        self.chronicle.note(DISMISSED, int(self.pool.ids[i]), NOBODY)
         self.dismissed += 1
 
     def erase(self, i: int) -> None:
-        """Removes a unit that is about to be replaced from every head."""
-        if self.pool.is_read(i):
-            self._unread(i)
-        if i >= self.pool.first_memory:
-            self.tester.clear(i)
-        self.predictions.forget(i)
-
-    def _unread(self, i: int) -> None:
+        """Removes a unit that is about to be replaced."""
         if self.tenure.holds(i):
             self.demote(i)
-        self.models.value.forget(i)
-        self.behaviour.actor.forget(i)
-        self.models.forget(i)
-        self.pool.read_from[i], self.pool.utility[i] = FOREVER, 0
+        if i >= self.pool.first_memory:
+            self.tester.clear(i)
+        self.utility.clear(i)
+        self.changes.add(REPLACED, i, NOBODY)
