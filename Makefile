@@ -10,13 +10,14 @@ train: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-# mypy cannot follow the editable install's mapping of folders to packages, so it reads a folder of links.
+# mypy and the import linter cannot follow the editable install's mapping of folders to packages, so they read a folder of links.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .mypy_cache/source/tenure
 	ln -sf $(addprefix ../../../,agent conf envs scripts) .mypy_cache/source/tenure/
 	MYPYPATH=.mypy_cache/source $(BIN)/mypy -p tenure
+	PYTHONPATH=.mypy_cache/source $(BIN)/lint-imports --no-cache
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

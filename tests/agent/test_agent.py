@@ -15,7 +15,7 @@ from tenure.agent.core import REVIEW
 from .support import BACKENDS, STEPS, TABULAR, Corridor, Life, build, changed, mature, snapshot
 
 # What acting changes: the recurrent state, the random stream, and the record of the last choice.
-ACTING = ("state.signals", "state.timers", "state.gated.", "random.", "behaviour.", "questions.answers")
+ACTING = ("state.signals", "state.timers", "state.gated.", "random.", "behaviour.", "habituation.", "questions.answers")
 ACTING += ("action", "recorded")
 
 
@@ -97,6 +97,14 @@ def test_a_greedy_agent_does_not_depend_on_its_random_stream(greedy):
         life.agent.eval().greedy = greedy
         life.agent.reseed(seed)
     assert (lives[0].go(100) == lives[1].go(100)) == greedy
+
+
+def test_a_greedy_agent_repeats_its_best_action_however_futile():
+    agent = build(1, 2, TABULAR)
+    for action in (0, 1) * 50:
+        agent.watch([0, 0], [0.5 + 0.01 * action], [action], terminated=True)
+    agent.eval().greedy = True
+    assert {agent.start(0), *(agent.step(0.0, 0, False, False) for _ in range(100))} == {1}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

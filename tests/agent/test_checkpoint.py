@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from tenure.agent import Agent, load
+from tenure.agent import Agent, load, schema
+from tenure.agent.analysis import replay
 
 from .support import BACKENDS, STEPS, Life, build, changed, mature
 
@@ -40,11 +42,32 @@ def test_a_life_may_be_saved_at_any_step(objective):
     assert actions == unbroken.go(len(actions)) and not changed(unbroken.agent, broken.agent)
 
 
-def test_a_checkpoint_does_not_change_as_the_agent_goes_on():
+def test_the_schema_names_every_tensor_but_those_that_a_life_does_not_change():
+    agent = mature().agent
+    saved, named = agent.checkpoint(), {*schema.KNOWLEDGE.values(), *schema.RESUME.values()}
+    assert not saved["extensions"] and len(named) == len(schema.KNOWLEDGE | schema.RESUME)
+    assert set(changed(Life().agent, agent)) <= named
+
+
+def test_knowledge_alone_gives_the_same_answers_and_goes_on_learning():
     life = mature()
-    saved = life.agent.checkpoint()
-    life.go(10)
-    assert not changed(saved["state_dict"], mature().agent)
+    twin = Agent.from_checkpoint(life.agent.checkpoint() | {"resume": {}})
+    history = [life.world.reset(), life.world.step(2)[1]], [0.0], [2]
+    for ours, theirs in zip(replay(twin, *history), replay(life.agent, *history), strict=True):
+        assert ours.equals(theirs)
+    twin.watch(*history)
+    assert twin.steps == life.agent.steps + 1
+
+
+def test_saving_copies_no_tensor(path):
+    agent = build(3000, 8, state={"places": 512})
+    weights = agent.models.change.weights
+    assert agent.checkpoint()["knowledge"]["action_models/change"].data_ptr() == weights.data_ptr()
+    tracemalloc.start()
+    agent.save(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < weights.nbytes / 10
 
 
 def test_plain_torch_load_opens_a_checkpoint_made_from_numpy_numbers(path):
@@ -53,8 +76,8 @@ def test_plain_torch_load_opens_a_checkpoint_made_from_numpy_numbers(path):
     agent = build(observations, spaces.Discrete(np.int64(2)), discount=np.float32(0.5), options={"count": np.int8(1)})
     agent.save(path)
     saved = torch.load(path)
-    assert saved["format"] == 1 and saved["config"]["discount"] == 0.5
-    assert not changed(saved["state_dict"], agent)
+    assert saved["format"] == 2 and saved["config"]["discount"] == 0.5
+    assert saved["knowledge"]["value/weights"].equal(agent.value.gvf.weights)
     assert load(path).observation_space.names == ["door", "key"]
 
 
@@ -110,9 +133,10 @@ def test_another_zip_file_gets_a_clear_error(path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda saved: saved["state_dict"], "is not a Tenure checkpoint"),
+        (lambda saved: saved["knowledge"], "is not a Tenure checkpoint"),
         (lambda saved: saved | {"format": 99}, "has format 99.*upgrade"),
         (lambda saved: {"format": 1}, "has no action_space and no config"),
+        (lambda saved: saved | {"knowledge": {}}, "has no action_models/change"),
         (lambda saved: saved | {"config": {}}, "tensors do not fit its settings"),
     ],
 )

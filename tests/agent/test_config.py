@@ -1,8 +1,10 @@
 """Settings: what is refused before step 1, and what is warned of later."""
 
+import copy
 import dataclasses
 import re
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -65,6 +67,45 @@ def test_a_configuration_made_by_hand_is_checked_and_copied():
         Agent(*PAIR, config)
     with pytest.raises(TypeError, match="use AgentConfig.from_dict"):
         Agent(*PAIR, {"objective": "average"})
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"as_printed": True, "planning": {"models": "logistic"}}, "as_printed=true cancels agent.planning.models"),
+        ({"state": {"generate": False, "generator": {"rule": "a.B"}}}, "generate=false cancels agent.state.generator"),
+        ({"state": {"utility": {"arguments": {"rate": 1}}}}, "cancels agent.state.utility.arguments"),
+        ({"state": {"gradient": {"rule": "crossprop"}}}, "units=0 cancels agent.state.gradient.rule"),
+    ],
+)
+def test_settings_that_cancel_each_other_are_refused_together(settings, message):
+    with pytest.raises(ValueError, match=message):
+        build(2, 2, settings)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda agent: setattr(agent.config, "discount", 0.5),
+        lambda agent: setattr(agent.config.planning, "backups", 0),
+        lambda agent: setattr(agent.config.predictions["pay"], "discount", 0.5),
+        lambda agent: agent.config.predictions.clear(),
+        lambda agent: setattr(agent, "config", AgentConfig()),
+    ],
+)
+def test_an_edited_configuration_stops_steps_and_saves(edit, tmp_path):
+    life = copy.deepcopy(Life())
+    life.go(1)
+    edit(life.agent)
+    for use in (lambda: life.go(1), lambda: life.agent.save(tmp_path / "agent.pt")):
+        with pytest.raises(RuntimeError, match="agent.config was edited"):
+            use()
+    assert life.agent.steps == 1 and not list(tmp_path.iterdir())
+
+
+def test_the_agent_runs_with_numbas_compiler_switched_off(monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    assert Life().go(3) == Life(backend="torch").go(3)
 
 
 @pytest.mark.parametrize("seed", [-1, 0.5, None, "1"])

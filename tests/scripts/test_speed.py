@@ -144,7 +144,7 @@ def test_timed_methods_compile_and_read_the_same_clock_as_python():
     outer = Outer()
     with profiler.timing(outer, {"learn": ["step"], "plan": ["inner.add"]}) as ledger:
         began = profiler._now(ledger)
-        assert Runner(outer, Outer, "enter", public="inner").run(outer, (5,)) == 15
+        assert Runner(outer, "enter", public="inner").run(outer, (5,)) == 15
         assert began <= sum(spent(ledger).values()) <= profiler._now(ledger)  # the first switch counts from time 0
     assert spent(ledger).keys() <= {"log", "learn", "plan"}
 

@@ -121,7 +121,9 @@ def test_tensorboard_gets_statistics_settings_top_features_and_maps(tenure, runs
 def test_a_long_run_keeps_its_checkpoint_bounded_and_its_pictures_few(tenure, runs):
     def size(step):
         saved = torch.load(f"run/checkpoints/step_{step}.pt")
-        return sum(tensor.nbytes for tensor in saved["state_dict"].values()) + len(pickle.dumps(saved["run"]))
+        return sum(tensor.nbytes for section in ("knowledge", "resume") for tensor in saved[section].values()) + len(
+            pickle.dumps(saved["run"])
+        )
 
     tenure(f"train env=switching_bandit {SMALL} steps=12000 checkpoint_every=1000 snapshot_every=3000 out=run")
     assert size(12_000) < size(3000) + 100

@@ -1,18 +1,14 @@
 """The whole agent is the same program on both backends."""
 
-import ast
-import inspect
 import pickle
-from pathlib import Path
 
 import pytest
 import torch
 
 from tenure.agent import Agent
 from tenure.agent.core import REVIEW
-from tenure.agent.kernels import compiler
-from tenure.agent.kernels.compiler import NEVER_COMPILED, Table
-from tenure.agent.kernels.part import Part
+from tenure.agent.kernels.compiler import Table
+from tenure.agent.kernels.program import Program
 
 from ..support import Corridor, Life, mature
 
@@ -26,18 +22,6 @@ def apart(one, other):
         if not torch.equal(tensor, theirs[name])
         and not (tensor.is_floating_point() and torch.allclose(tensor, theirs[name], rtol=1e-3, atol=1e-4))
     ]
-
-
-def test_only_files_that_compiled_code_takes_nothing_from_are_left_out_of_its_digest():
-    """Compiled code would otherwise go stale unnoticed. A part may use such a file's classes, in its constructor."""
-    package = Path(compiler.__file__).parents[1]
-    for part in Life().agent.modules():
-        if isinstance(part, Part) and not isinstance(part, Agent):
-            module = inspect.getmodule(part)
-            assert NEVER_COMPILED.isdisjoint(Path(module.__file__).relative_to(package).with_suffix("").parts)
-            for line in ast.parse(inspect.getsource(module)).body:
-                if isinstance(line, ast.ImportFrom) and NEVER_COMPILED & set(line.module.split(".")[2:]):
-                    assert all(inspect.isclass(getattr(module, alias.name)) for alias in line.names)
 
 
 def test_both_backends_live_the_same_first_steps():
@@ -59,7 +43,7 @@ def test_both_backends_live_the_same_first_steps():
     ids=["default", "average", "scarce", "logistic", "paper"],
 )
 def test_both_backends_take_the_same_step_at_any_age(settings):
-    """Rounding can break a tie either way, and the lives then part. So each step starts level, and a few may differ."""
+    """Rounding makes two lives part in the end, so each step starts level."""
     fast, plain, differences = Life(settings), Life(settings, backend="torch").agent, []
     gap = 1 if plain.config.as_printed else 250  # in a few hundred steps, the printed agent diverges on this task
     for trial in range(12):
@@ -68,7 +52,7 @@ def test_both_backends_take_the_same_step_at_any_age(settings):
         follower = fast.continued_by(plain)
         fast.go(1), follower.go(1)
         differences.append(apart(fast.agent, plain))
-    assert sum(map(bool, differences)) <= 1, differences
+    assert not any(differences), differences
 
 
 def test_a_subclass_with_attributes_of_its_own_needs_no_compilation():
@@ -100,7 +84,7 @@ def test_addresses_are_looked_up_again_only_when_something_that_compiled_code_re
 def test_numbas_cache_index_names_no_class_of_part():
     """It would be unreadable once a class had been renamed."""
     random = Life().agent.random
-    pickled = pickle.dumps(Table(random, type(random), random.members(), {})._numba_type_)
+    pickled = pickle.dumps(Table(random, Program([type(random)], "uniform"), {})._numba_type_)
     assert type(random).__module__.encode() not in pickled
 
 
