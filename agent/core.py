@@ -113,7 +113,7 @@ class Core(Part):
         super().__setattr__(name, value)
         if new:
             vars(self)["heads"] = Heads(earlier=self.heads, last=value) if "heads" in vars(self) else value
-            Revision.count += 1
+            Revision.count += bool(self._compiled_names)
 
     def advance(
         self, values: Tensor, reward: float, first: bool, terminated: bool, ended: bool, choice: int
@@ -199,8 +199,9 @@ class Core(Part):
 
     def apply_changes(self) -> None:
         """Tells every head what discovery has decided."""
-        for row in self.changes.take():
+        for row in self.changes.rows[: self.changes.count]:
             self.heads.notify(int(row[0]), int(row[1]), int(row[2]))
+        self.changes.clear()
 
     def _plan(self, reward: float) -> None:
         if self.scale.span:  # until the first reward, every value is zero

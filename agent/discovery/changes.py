@@ -1,7 +1,6 @@
 """What discovery has decided, on its way to the heads."""
 
 import torch
-from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
 
@@ -21,7 +20,7 @@ class Changes(Part):
         row[0], row[1], row[2] = change, i, place
         self.count += 1
 
-    def take(self) -> Tensor:
-        """Empties the list, and returns what it held."""
-        count, self.count = self.count, 0
-        return self.rows[:count]
+    def clear(self) -> None:
+        for k in range(self.count):
+            self.rows[k] = 0
+        self.count = 0

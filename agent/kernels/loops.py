@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 from numpy import ndarray as Array
 
 from tenure.agent.kernels import primitives
@@ -237,6 +237,7 @@ def hand_on(now: Array, before: Array) -> None:
         now[i] = False
 
 
+@register_jitable
 def _true(signals: Array, literal: int) -> bool:
     return signals[literal & 1, np.uint64(literal >> 2)] != (literal >> 1 & 1)
 

@@ -79,7 +79,7 @@ class Program:
         bases = [vars(base) for base in cls.__mro__ if base not in Part.__mro__]
         names = self.names.difference(cls.plain_methods)
         found = [(name, base[name]) for base in bases for name in sorted(names & base.keys())]
-        return digest([(name, self.of_value(value)) for name, value in found if not isinstance(value, property)])
+        return digest([(name, self.of_value(value)) for name, value in found if isinstance(value, FunctionType)])
 
     def of_value(self, value: Any, names: Iterable[str] = ()) -> str:
         """The digest of a function with all that it reads, of a constant, or of the attributes `names` of the rest."""

@@ -121,10 +121,10 @@ def snapshot(agent):
 
 
 def changed(before, agent):
-    """The names of the tensors that differ from a snapshot, or from another agent. `changes.rows` is scratch."""
+    """The names of the tensors that differ from a snapshot, or from another agent."""
     before, after = before if isinstance(before, dict) else before.state_dict(), agent.state_dict()
     assert before.keys() == after.keys()
-    return [name for name in before if name != "changes.rows" and not torch.equal(before[name], after[name])]
+    return [name for name in before if not torch.equal(before[name], after[name])]
 
 
 def features(agent, observation):

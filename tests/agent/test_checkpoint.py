@@ -53,8 +53,9 @@ def test_knowledge_alone_gives_the_same_answers_and_goes_on_learning():
     life = mature()
     twin = Agent.from_checkpoint(life.agent.checkpoint() | {"resume": {}})
     history = [life.world.reset(), life.world.step(2)[1]], [0.0], [2]
-    for ours, theirs in zip(replay(twin, *history), replay(life.agent, *history), strict=True):
-        assert ours.equals(theirs)
+    ours, theirs = replay(twin, *history), replay(life.agent, *history)
+    for table in ("values", "features", "predictions", "backed_up", "options", "projections"):
+        assert getattr(ours, table).equals(getattr(theirs, table))
     twin.watch(*history)
     assert twin.steps == life.agent.steps + 1
 

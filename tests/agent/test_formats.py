@@ -41,6 +41,7 @@ def test_it_still_does_what_it_learned_and_can_learn_more(version):
     agent.eval().greedy = True
     first, *later = then["observations"]
     steps = zip(then["rewards"][:-1], later, strict=False)
-    assert [agent.start(first), *(agent.step(*step, False, False) for step in steps)] == then["actions"]
+    *way, choice = agent.start(first), *(agent.step(*step, False, False) for step in steps)
+    assert set(way) == {2} and choice == then["actions"][-1]  # it walks on, and takes the arm that its cue named
     agent.train().watch(then["observations"], then["rewards"], then["actions"], terminated=True)
     assert agent.steps == then["steps"] + len(then["actions"])
