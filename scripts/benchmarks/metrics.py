@@ -131,7 +131,7 @@ def _steps(name: str) -> Figure:
 STEPS_TO_SOLVE = Metric(partial(_steps_to_return, 0.9), (_steps("steps to solve"),))
 STEPS_TO_REMEMBER = Metric(partial(_steps_to_return, 0.8), (_steps("steps to a return of 0.8"),))
 RETURN = Metric(_return, (Figure("return"),))
-LAST_FIFTH = Metric(_last_fifth, (Figure("return, last fifth"),), unread=_BEFORE_LAST_FIFTH)
+LAST_FIFTH = Metric(_last_fifth, (Figure("return, last fifth", "z.2f"),), unread=_BEFORE_LAST_FIFTH)
 EPISODES_TO_SOLVE = Metric(_episodes_to_dive, (_steps("episodes to solve"),))
 ACCURACY = Metric(_accuracy, (Figure("accuracy"),))
 SCORE = Metric(_score, (Figure("score"),))

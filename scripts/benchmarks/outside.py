@@ -14,7 +14,7 @@ from tenure.scripts.benchmarks.metrics import LAST_FIFTH, Figure
 from tenure.scripts.benchmarks.table import row, show, show_spread
 
 (_RETURN,) = LAST_FIFTH.figures
-_SCORE = Figure("score")
+_SCORE = Figure("score", "z.2f")
 _RESAMPLES = 2000
 
 iqm = partial(stats.trim_mean, proportiontocut=0.25)
