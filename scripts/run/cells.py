@@ -9,60 +9,95 @@ import pandas as pd
 from tenure.conf.settings import SEPARATORS, WatchSettings
 from tenure.scripts.run.errors import RunError
 
-_QUOTE_REMEDY = 'remove it, or write the cell in quotes with its own quote doubled, as """"'
+_QUOTE_REMEDY = "remove it, or put its cell in quotes and double it"
+_TOTAL = r"(?i)(grand |sub)?(totals?|sum):?"
 
 
 def read_cells(settings: WatchSettings) -> pd.DataFrame:
     """The cells as text, by row number and column name, without empty columns or empty rows at the end."""
     try:
-        table = pd.read_csv(
-            Path(settings.csv).expanduser(),
-            sep=SEPARATORS[settings.separator],
-            encoding=settings.encoding,
-            skiprows=settings.header_row - 1,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
+        table = _read(settings)
     except (UnicodeError, LookupError) as error:
         raise RunError(f"{settings.csv} is not in the encoding {settings.encoding}: set encoding ({error})") from None
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-            where = f"{settings.csv}: a quote in row {int(unclosed[1]) + 1}"
-            raise RunError(f"{where} is never closed: {_QUOTE_REMEDY}") from None
-        raise RunError(
-            f"{settings.csv} is not a table ({str(error).strip()}): check separator, header_row and its quotes"
-        ) from None
-    table.index += settings.header_row
-    _check_quotes(table := table.fillna(""), settings)
+    except pd.errors.EmptyDataError:
+        where = f"{settings.csv} is not a table: row {settings.header_row}"
+        raise RunError(f"{where} is empty; if the names are in another row, set header_row") from None
+    except pd.errors.ParserError as error:
+        raise RunError(f"{settings.csv} is not a table: {_cause(str(error), settings)}") from None
+    _check_quotes(table, settings)
     table = table.apply(lambda column: column.str.strip())
     filled = table != ""
     table = table.loc[filled.any(axis=1)[::-1].cummax()[::-1], filled.any()]
     if table.empty:
         raise RunError(f"{settings.csv} is empty")
-    names = [name or f"column_{place + 1}" for place, name in table.iloc[0].items()]
-    for name, given in zip(names, table.iloc[0], strict=True):
-        where = f"{settings.csv}: row {settings.header_row}"
-        if not given and name not in settings.ignore:
-            raise RunError(f"{where} has no name for {name}: give it one, set header_row, or add ignore=[{name}]")
-        if names.count(name) > 1:
-            raise RunError(f"{where} names two columns {name!r}")
-    return table.iloc[1:].set_axis(names, axis=1)
+    _check_rows(table, settings)
+    return table.iloc[1:].set_axis(_names(table.iloc[0], settings), axis=1)
+
+
+def _read(settings: WatchSettings, rows: int | None = None) -> pd.DataFrame:
+    table = pd.read_csv(
+        Path(settings.csv).expanduser(),
+        sep=SEPARATORS[settings.separator],
+        encoding=settings.encoding,
+        skiprows=settings.header_row - 1,
+        nrows=rows,
+        header=None,
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    table.index += settings.header_row
+    return table.fillna("")
+
+
+def _cause(complaint: str, settings: WatchSettings) -> str:
+    """The parser's `complaint` in the user's terms."""
+    if unclosed := re.search(r"EOF inside string starting at row (\d+)", complaint):
+        return f"a quote in row {int(unclosed[1]) + 1} is never closed; {_QUOTE_REMEDY}"
+    if not (ragged := re.search(r"in line (\d+), saw (\d+)", complaint)):
+        return complaint
+    names = _read(settings, rows=1).iloc[0].tolist()
+    remedy = (
+        "if that row is not the names, set header_row; or else look in that line for a stray quote, "
+        f"or a {settings.separator} in a cell that has no quotes"
+    )
+    if len(names) == 1 and (others := [name for name, mark in SEPARATORS.items() if mark in names[0]]):
+        remedy = f"set separator={others[0]}, or header_row if that row is not the names"
+    header = f"row {settings.header_row}, which begins {names[0][:40]!r}, has {len(names)}"
+    return f"line {ragged[1]} has {ragged[2]} cells, but {header}; {remedy}"
 
 
 def _check_quotes(table: pd.DataFrame, settings: WatchSettings) -> None:
     """A quoted cell may hold line breaks, so two stray quotes make one cell of all the rows between them."""
-    separator, extra = SEPARATORS[settings.separator], 0
-    joiner = " " if settings.separator == "space" else separator
+    separator, extra = None if settings.separator == "space" else SEPARATORS[settings.separator], 0
     broken = table[table.apply(lambda column: column.str.contains("[\r\n]")).any(axis=1)]
     for row, cells in zip(broken.index, broken.to_numpy().tolist(), strict=True):
-        lines = re.split(r"\r\n?|\n", joiner.join(cells))
+        lines = re.split(r"\r\n?|\n", (separator or " ").join(cells))
         span = f"{settings.csv}: a quote in line {row + extra} is not closed until line {row + extra + len(lines) - 1}"
-        widths = [len(line.split(None if joiner == " " else joiner)) for line in lines if line]
-        if min(widths, default=0) >= table.shape[1]:  # each line would be a row by itself
-            raise RunError(f"{span}, which hides the rows between: {_QUOTE_REMEDY}")
+        if all(len(line.split(separator)) >= table.shape[1] for line in lines if line):  # each would be a row
+            raise RunError(f"{span}, which hides the rows between; {_QUOTE_REMEDY}")
         if not extra:
             warnings.warn(f"{span}, so those lines are read as one row ({len(broken):,} such in all)", stacklevel=1)
         extra += len(lines) - 1
+
+
+def _check_rows(table: pd.DataFrame, settings: WatchSettings) -> None:
+    if table.shape[1] > 1 and len(empty := table.index[(table == "").all(axis=1)]):
+        remedy = "if the names come after it, set header_row; or else delete or fill it"
+        raise RunError(f"{settings.csv}: row {empty[0]} is empty; {remedy}")
+    for place, label in table.iloc[-1].items():
+        if re.fullmatch(_TOTAL, label) and len(table) > 2 and (table[place] == label).sum() == 1:
+            raise RunError(f"{settings.csv}: row {table.index[-1]} is a {label!r}, not an observation; delete it")
+
+
+def _names(header: pd.Series, settings: WatchSettings) -> list[str]:
+    names = [name or f"column_{place + 1}" for place, name in header.items()]
+    where = f"{settings.csv}: row {settings.header_row}, which begins {header.iloc[0][:40]!r},"
+    for name, given in zip(names, header, strict=True):
+        if not given and name not in settings.ignore:
+            remedy = f"if the names are in another row, set header_row; or else name it, or add ignore=[{name}]"
+            raise RunError(f"{where} has no name for {name}: {remedy}")
+        if names.count(name) > 1:
+            raise RunError(f"{where} names two columns {name!r}")
+    return names

@@ -1,5 +1,6 @@
 """A recorded stream, read from a CSV file. Rows are numbered as a spreadsheet numbers them."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -38,6 +39,7 @@ class Recording:
             raise RunError(f"{self._file} has no column left to observe")
         self.rows: list[int] = cells.index.tolist()
         last = np.arange(len(cells)) == len(cells) - 1
+        self._refuse_units()
         if settings.episode:
             labels = cells[settings.episode]
             self._refuse(settings.episode, labels == "", "")
@@ -113,9 +115,17 @@ class Recording:
     def observations(self, episode: range) -> Iterator[dict[str, np.ndarray]]:
         return ({key: part[k] for key, part in self._parts.items()} for k in episode)
 
+    def _refuse_units(self) -> None:
+        first = self._cells[self._observed].iloc[:2].apply(lambda column: column.str.match(r"[-+.,]*\d"))
+        if len(first) == 2 and not first.iloc[0].any() and first.iloc[1].all() and len(self._observed) > 1:
+            where = f"{self._file}: row {self.rows[0]} has no number"
+            raise RunError(f"{where}; if it holds units or a second row of names, delete it")
+
     def _require_column(self, name: str, context: str) -> None:
         if name not in self._cells:
-            likely = " or ".join(map(repr, get_close_matches(name, self._cells) or list(self._cells)[:10]))
+            folded = {column.casefold(): column for column in self._cells}
+            close = [folded[match] for match in get_close_matches(name.casefold(), folded)]
+            likely = " or ".join(map(repr, close or list(self._cells)[:10]))
             hint = "; if that is several columns, set separator" if self._cells.shape[1] == 1 else ""
             raise RunError(f"{context}{self._file} has no column {name!r}; did you mean {likely}?{hint}")
 
@@ -126,15 +136,12 @@ class Recording:
     def _numbers(self, name: str, optional: Any = False) -> np.ndarray:
         """A column's values. An `optional` cell may be empty, and then reads as 0."""
         cells = self._cells[name]
-        text = cells.mask(optional & (cells == ""), "0")
+        text = cells.mask(optional & (cells == ""), "0").str.replace("\N{MINUS SIGN}", "-")
         if self._decimal != ".":  # a point could be a thousands separator, so it becomes no number at all
             text = text.str.replace(".", "?").str.replace(self._decimal, ".")
         values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
         if (bad := ~np.isfinite(values)).any():
-            hint = "mend it, or set decimal if that is the cause"
-            if bad.all():
-                hint = "set separator or decimal if one is the cause, or name the column in ignore"
-            self._refuse(name, bad, f"that is not a finite number; {hint}")
+            self._refuse(name, bad, _not_a_number(cells[bad].iloc[0], bad.all()))
         return values
 
     def _refuse(self, name: str, bad: Any, reason: str) -> None:
@@ -142,6 +149,14 @@ class Recording:
             fault = f"holds {cells.iloc[0][:40]!r}: {reason}" if cells.iloc[0] else "is empty: fill the gap"
             others = f" ({len(cells):,} such cells in that column)" if len(cells) > 1 else ""
             raise RunError(f"{self._file}: row {cells.index[0]}, column {name!r} {fault}{others}")
+
+
+def _not_a_number(cell: str, whole_column: bool) -> str:
+    if re.fullmatch(r"[-+]?\d+([.,'\s]\d+)+", cell):
+        return "set decimal if that is its decimal mark, and save numbers with no thousands separator"
+    if whole_column:
+        return "no cell there is a number; name the column in ignore, or set separator if it is several"
+    return "that is not a finite number; write it as one, such as -1.5"
 
 
 def _is_code(values: np.ndarray) -> np.ndarray:
