@@ -49,7 +49,7 @@ def mission_codes(mission: str, entries: int, codes: int) -> np.ndarray:
     elif not told:
         warnings.warn(
             f"only the first {MISSION_WORDS} words of a mission are observed, and only MiniGrid's own; "
-            "set other missions in a subclass or a wrapper",
+            "a new run observes all of a mission that a subclass or a wrapper sets",
             stacklevel=1,
         )
     return row

@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from numba.core.caching import UserWideCacheLocator
+from packaging.requirements import Requirement
 
 from tenure.agent import core
 
@@ -71,3 +72,15 @@ def test_every_file_is_installed_and_every_command_works(tenure, shell, folder, 
     assert runs.step("run") == 70
     assert Path("run/eval.json").exists() and "blackjack" in Path("runs/bench/table.md").read_text()
     assert "Coin-v0" in Path("run/report.html").read_text() and Path("watched/predictions.csv").exists()
+
+
+def test_the_bounds_leave_out_versions_that_lack_what_is_used():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    allowed = {requirement.name: requirement.specifier for requirement in map(Requirement, listed)}
+    assert "10.0.1" not in allowed["pillow"]  # whose default font has no size
+    assert "2.2.1" not in allowed["pandas"] and "3.8.3" not in allowed["matplotlib"]  # which were built for NumPy 1
+
+
+def test_the_readme_installs_torch_for_the_cpu():
+    [line] = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("pip install")]
+    assert "https://download.pytorch.org/whl/cpu" in line
