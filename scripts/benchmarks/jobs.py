@@ -39,8 +39,6 @@ class Job:
     @classmethod
     def compose(cls, task_name: str, setting: str) -> Self:
         """A job with its settings checked, and its task's own step budget."""
-        if task_name not in TASKS:
-            raise RunError(f"there is no task {task_name}; choose from {', '.join(TASKS)}")
         task = TASKS[task_name]
         words = [] if setting in (RANDOM, *peers.PEERS) else setting.split()
         stated = [word if "=" in word else f"agent={word}" for word in words]

@@ -8,8 +8,8 @@ import pytest
 
 from tenure.agent import Agent
 from tenure.conf import settings
-from tenure.scripts.bench import plan
 from tenure.scripts.benchmarks import metrics
+from tenure.scripts.benchmarks.reports import plan
 from tenure.scripts.benchmarks.table import Table
 from tenure.scripts.benchmarks.tasks import TASKS
 from tenure.scripts.run.command import typed

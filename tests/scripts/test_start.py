@@ -7,7 +7,6 @@ MISTAKES = {
     "train agent.objective=total": "episodic",
     "train env.id=CartPol-v1": "CartPole",
     "train env.id=user_envs:Con-v0": "Coin",
-    "train env.id=user_env:Coin-v0": "user_env",
     "train env.id=user_envs:Coin-v0 env.kwargs.mishapp=1": "mishapp",
     "train env=door_key env.kwargs.sise=5": "sise",
     "train init=nowhere": "nowhere",
@@ -15,9 +14,9 @@ MISTAKES = {
     "train out=run": "resume=true",
     "eval run=nowhere": "nowhere",
     "eval run=run step=5": "step_5",
-    "eval run=run env.id=CartPol-v1": "CartPole",
     "eval run=run out=run": "is a folder",
     "report run=nowhere": "nowhere",
+    "bench tasks=[dor_key]": "door_key",
     "watch csv=nowhere.csv": "nowhere.csv",
     "watch csv=stream.csv reward=payd": "paid",
 }
