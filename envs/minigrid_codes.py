@@ -2,6 +2,8 @@
 
 import math
 import string
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -116,23 +118,31 @@ def _renamed(words: spaces.MultiDiscrete) -> spaces.MultiDiscrete:
     return space
 
 
-def _read(value: Any, space: Any) -> Any:
-    """An observation, or a part of one, as a member of the `space` that was declared for it."""
-    if isinstance(value, str):
-        return mission_codes(value, len(space.nvec), space.nvec[0]).copy()
-    if isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
-        return np.array(value, space.dtype)
-    if isinstance(space, spaces.Discrete):
-        return int(value)
+def _reader(space: Any) -> Callable[[Any], Any]:
+    """Turns an observation, or a part of one, into a member of the `space` that was declared for it."""
+    if isinstance(space, spaces.Dict):
+        parts = [(key, _reader(part)) for key, part in space.items()]
+
+        def read(value: Any) -> dict[Any, Any]:
+            value = _unflattened(value, space["image"].shape) if isinstance(value, np.ndarray) else value
+            return {key: part(value[key]) for key, part in parts}
+
+        return read
     if isinstance(space, spaces.Tuple):
-        return tuple(map(_read, value, space))
-    if not isinstance(space, spaces.Dict):
-        return value
-    if isinstance(value, np.ndarray):  # FlatObsWrapper's: the image, then each letter one-hot
-        image, bits = np.split(value, [math.prod(space["image"].shape or ())])
-        bits = bits.reshape(-1, len(_LETTERS) - 1)
-        value = {"image": image.reshape(space["image"].shape), "mission": bits @ np.arange(1, len(_LETTERS))}
-    return {key: _read(value[key], part) for key, part in space.spaces.items()}
+        items = list(map(_reader, space))
+        return lambda value: tuple(item(part) for item, part in zip(items, value, strict=True))
+    if isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
+        sizes = np.ravel(getattr(space, "nvec", 2)).tolist()
+        return lambda value: np.array(
+            mission_codes(value, len(sizes), sizes[0]) if isinstance(value, str) else value, space.dtype
+        )
+    return int if isinstance(space, spaces.Discrete) else lambda value: value
+
+
+def _unflattened(flat: np.ndarray, shape: Any) -> dict[str, np.ndarray]:
+    """FlatObsWrapper's observation is the image, and then each letter of the mission, one-hot."""
+    image, bits = np.split(flat, [math.prod(shape)])
+    return {"image": image.reshape(shape), "mission": bits.reshape(-1, len(_LETTERS) - 1) @ np.arange(1, len(_LETTERS))}
 
 
 class MiniGridCodes(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
@@ -148,7 +158,14 @@ class MiniGridCodes(gym.ObservationWrapper, gym.utils.RecordConstructorArgs):
         self.observation_space = _Declaration(env)(env.observation_space)
 
     def observation(self, observation: Any) -> Any:
-        return _read(observation, self.observation_space)
+        return self._read(observation)
+
+    @cached_property
+    def _read(self) -> Callable[[Any], Any]:
+        return _reader(self.observation_space)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_read"}
 
 
 def with_codes(env: gym.Env) -> gym.Env:

@@ -51,7 +51,8 @@ class _Sentence:
     def read(self, words: Any) -> np.ndarray:
         if len(words) != (length := len(self._ends)):
             words = np.pad(words, (0, length))[:length]
-        return np.where(words < self._ends, words, self._unknown)
+        known = words < self._ends
+        return words if np.count_nonzero(known) == length else np.where(known, words, self._unknown)
 
 
 def categories(box: spaces.Box) -> np.ndarray:

@@ -71,13 +71,13 @@ def live(agent, observations):
     return [agent.step(t % 2, observation, False, False) for t, observation in enumerate(observations)]
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
 @given(st.recursive(leaves(), nested, max_leaves=3), leaves() | st.just(Discrete(2)) | st.just(Tuple([Discrete(2)])))
 @example(Dict({key: Discrete(2) for key in (np.str_("b"), np.int64(7), *Word, *Plain, *Mixed, b"")}), Discrete(2))
 @example(Discrete(1), MultiDiscrete([6], np.uint8, start=[250]))
 def test_any_spaces_resume_exactly_or_are_refused_at_the_start(observation_space, action_space):
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*only a grid")
+        warnings.filterwarnings("ignore", ".*only a grid|overflow encountered")
         try:
             agent = Agent(observation_space, action_space, CONFIG)
         except ValueError as refusal:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image, ImageSequence
@@ -46,13 +47,14 @@ def test_an_argument_that_could_not_be_read_back_is_refused_at_the_start(tenure)
     assert not Path("run").exists()
 
 
-@pytest.mark.parametrize("source", ["class", "own", "passing", "torch", "constructor"])
-def test_one_seed_gives_one_run_whatever_the_environment_draws_on(tenure, runs, source):
-    tenure(f"{train('Dice', source)} steps=12 out=broken")
-    tenure(f"{train('Dice', source)} steps=30 out=whole")
-    tenure(f"{train('Dice', source)} steps=30 out=other seed=1")
+def test_one_seed_gives_one_run_whatever_the_environment_draws_on(tenure, runs):
+    for arguments in ("steps=12 out=broken", "steps=30 out=whole", "steps=30 out=other seed=1"):
+        tenure(f"{train('Dice')} log_every=2 {arguments}")
     assert "warning" not in tenure("train steps=30 out=broken resume=true").err
-    assert returns(runs, "broken") == returns(runs, "whole") != returns(runs, "other")
+    broken, whole, other = (
+        pd.read_csv(f"{run}/metrics.csv").filter(like="info/") for run in ("broken", "whole", "other")
+    )
+    assert broken.equals(whole) and (whole != other).any().tolist() == [True] * 6
 
 
 def test_each_number_in_info_is_logged(tenure, runs):

@@ -8,6 +8,10 @@ from pathlib import Path
 import pytest
 import torch
 
+from tenure.conf.settings import TrainSettings
+from tenure.scripts.run.loop import RunError
+from tenure.scripts.run.training import Training
+
 RUN = "train env.id=user_envs:Coin-v0 agent.state.places=16 agent.state.capacity=8 agent.options.count=0 log_every=20"
 
 
@@ -56,14 +60,15 @@ def test_tables_saved_again_with_the_same_values_resume_to_the_same_result(tenur
     assert ours == whole
 
 
-def test_any_other_change_is_refused_before_anything_is_changed(tenure, runs, run):
+def test_any_other_change_is_refused_before_anything_is_changed(runs, run):
     episodes, metrics = run / "episodes.csv", run / "metrics.csv"
     cases = [(episodes, change) for change in [*HARMFUL, lines(lambda rows: rows[:2] + rows[3:]), None]]
     for table, change in [*cases, (metrics, HARMFUL[0]), (metrics, HARMFUL[2])]:
         text = table.read_text()
         table.write_text(change(text)) if change else table.unlink()
         before = runs.files(run)
-        assert f"{table} does not match" in tenure("train steps=80 out=run resume=true", code=1).last_line
+        with pytest.raises(RunError, match=f"{table} does not match"):
+            Training(TrainSettings(out="run", resume=True, steps=80)).run()
         assert runs.files(run) == before
         table.write_text(text)
 

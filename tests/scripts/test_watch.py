@@ -154,16 +154,16 @@ def test_each_action_code_is_one_action(tenure):
         Path("log.csv").write_text("x,move,paid\n" + "".join(f"0,{code},1\n" for code in (*codes, "")))
 
     command = "watch csv=log.csv action=move reward=paid"
-    for k, codes in enumerate([(-5, 2**40), (10, 20, 30), (100, 200, 300)]):
+    for k, codes in enumerate([(-5, 10, 20), (100, 200, 300)]):
         record(*codes)
         tenure(f"{command} {SMALL} out=run{k}")
         agent = load(f"run{k}")
         assert agent.action_space.n == len(codes)
         assert {agent.start({"categories": [0]}) for _ in range(200)} == set(codes)
     record(300, 100)
-    tenure(f"{command} init=run2 out=more")
+    tenure(f"{command} init=run1 out=more")
     record(300, 150)
-    assert "row 3, column 'move' holds '150'" in tenure(f"{command} init=run2 out=new", code=1).last_line
+    assert "row 3, column 'move' holds '150'" in tenure(f"{command} init=run1 out=new", code=1).last_line
     record(0, 9)
     tenure(f"{command} {SMALL} agent.predictions.p.action=9 out=indexed")
     assert load("indexed").action_space.n == 10

@@ -49,22 +49,16 @@ class Keys(Brief):
 
 
 class Dice(Brief):
-    """Pays a draw from the source that `kind` names."""
+    """Tells a draw from each source other than its own generator."""
 
-    def __init__(self, kind):
-        self.kind, self.own = kind, spaces.Dict(die=spaces.Discrete(1000))
-        self.first = int(spaces.Discrete(1000).sample() + torch.randint(1000, ()))
+    def __init__(self):
+        self.own = spaces.Dict(die=spaces.Discrete(1000))
+        self.first = spaces.Discrete(1000).sample(), int(torch.randint(1000, ()))
         self.built = time.time_ns()  # which no resume may take for an edit
 
-    def pay(self, action):
-        draws = {
-            "class": self.observation_space.sample,
-            "own": lambda: self.own["die"].sample(),
-            "passing": lambda: spaces.Discrete(1000).sample(),
-            "torch": lambda: torch.randint(1000, ()),
-            "constructor": lambda: self.first,
-        }
-        return float(draws[self.kind]())
+    def tell(self):
+        spaced = {"class": self.observation_space, "own": self.own, "passing": spaces.Discrete(1000)}
+        return {name: space.sample() for name, space in spaced.items()} | {"torch": torch.rand(()), "first": self.first}
 
 
 class Chatty(Brief):
