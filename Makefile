@@ -10,7 +10,7 @@ train: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-# mypy and the import linter cannot follow the editable install's mapping of folders to packages, so they read a folder of links.
+# mypy and the import linter cannot follow the editable install's mapping of folders to packages, so they read links.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -45,6 +45,7 @@ class Agent(Core):
         config, seed = AgentConfig.from_dict(dataclasses.asdict(config or AgentConfig())), checks.whole_seed(seed)
         if not Rules.are_postponed():  # a saved agent is taken as it is
             checks.check_combination(config)
+            checks.check_discount(config)
         checks.check_torch(config)
         describe(observation_space)
         observations, actions = Observations(observation_space), Actions(action_space)

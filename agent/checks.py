@@ -1,10 +1,12 @@
 """Settings that cannot work, or do not suit the task."""
 
+import copy
 import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import is_dataclass
 from numbers import Integral
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -60,32 +62,33 @@ def check_combination(config: AgentConfig) -> None:
             raise ValueError(f"agent.{cause} cancels agent.{undone}; change one of the two")
 
 
+def check_discount(config: AgentConfig) -> None:
+    if config.objective == "episodic" and config.discount == 1:
+        warnings.warn(
+            "with agent.discount=1 a reward is worth as much later as now, so where steps cost nothing, going round "
+            "in circles looks as good as going for it, and the agent will not learn; use 0.99 on such a task",
+            stacklevel=3,
+        )
+
+
 class Unedited:
     """Notices an edit to a configuration, quickly enough to be asked at every step."""
 
     def __init__(self, config: AgentConfig) -> None:
-        self._config = config
-        self._groups = list(_groups(config))
-        self._copies = [dict(settings) for settings in map(_settings, self._groups)]
+        self._read = attrgetter(*_keys(config))
+        self._values = copy.deepcopy(self._read(config))
 
     def check(self, config: AgentConfig) -> None:
-        replaced = config is not self._config and config != self._config
-        if replaced or [*map(_settings, self._groups)] != self._copies:
+        if self._read(config) != self._values:
             raise RuntimeError(
                 "agent.config was edited, but an agent keeps the settings that it was built with; "
                 "undo the edit, and build another Agent from a copy"
             )
 
 
-def _settings(group: Any) -> dict[str, Any]:
-    return group if type(group) is dict else vars(group)
-
-
-def _groups(value: Any) -> Iterator[Any]:
-    if is_dataclass(value) or isinstance(value, dict):
-        yield value
-        for member in _settings(value).values():
-            yield from _groups(member)
+def _keys(group: Any, prefix: str = "") -> Iterator[str]:
+    for name, value in vars(group).items():
+        yield from _keys(value, f"{prefix}{name}.") if is_dataclass(value) else [prefix + name]
 
 
 def check_memory(entries: list[Entry], actions: int, config: AgentConfig) -> None:

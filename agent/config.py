@@ -49,14 +49,19 @@ class PlanningConfig:
 @dataclass
 class OptionsConfig:
     count: int = _setting(8, "Tenured features that get an option.", least=0)
-    back_up: bool = _setting(True, "Use the trusted options' models in backups.")
-    follow: bool = _setting(True, "Follow options to where reward was once paid, when it is overdue.")
+    back_up: bool = _setting(True, "Read the options' values from their models, in backups and choices.")
+    follow: bool = _setting(False, "Follow the option that wins the backup, until it stops or another wins.")
     plan: bool = _setting(True, "Plan the options' values and models with the action models, beside learning them.")
     curate: bool = _setting(True, "Replace and retire options by their usefulness.")
     off_policy: str = _setting(
         "tree_backup",
         "The correction for learning off-policy: rho, vtrace, tree_backup, emphatic or tdrc.",
         choices=("rho", "vtrace", "tree_backup", "emphatic", "tdrc"),
+    )
+    subproblem: str = _setting(
+        "reach",
+        "What an option maximises beside its feature: reach heeds penalties; reward_respecting has R and v (eq. 16).",
+        choices=("reach", "reward_respecting"),
     )
     stopping: str = _setting(
         "value", "When an option stops: by value (eq. 20), learned, or mixed.", choices=("value", "learned", "mixed")

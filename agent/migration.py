@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import torch
+
 from tenure.agent.schema import KNOWLEDGE, RESUME
 
 # Format 1 went by the places that tensors had in the first release. For each name of format 2, or group of them:
@@ -57,9 +59,11 @@ _FORMAT_1 = {
     "planning/won_by_options": "options.backups_won",
     "option_planning": "options",
     "behaviour": "behaviour",
+    "behaviour/steps_followed": "pursuit.steps",
     "descent": "descent",
     "evidence": "curator.tester",
 }
+_NEVER_IN_FORMAT_1 = [name for name in KNOWLEDGE if name.startswith(("sources/", "optimism/", "options/shortfall"))]
 
 
 def _in_format_1(name: str) -> str | None:
@@ -78,4 +82,9 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
         for section, names in (("knowledge", KNOWLEDGE), ("resume", RESUME))
     }
     sections["extensions"] = {path: tensor for path, tensor in old.items() if path.startswith("rules.")}
-    return {key: value for key, value in saved.items() if key != "state_dict"} | sections | {"format": 2}
+    sections["knowledge"] |= {
+        "value/origin": torch.tensor(0.0, dtype=torch.float64),
+        "value/has_origin": torch.tensor(1),
+    }
+    kept = {key: value for key, value in saved.items() if key != "state_dict"}
+    return kept | sections | {"format": 2, "never_had": _NEVER_IN_FORMAT_1}

@@ -10,7 +10,6 @@ from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import FIRST_PLACE, REWARD, OptionModels
 from tenure.agent.options.subproblems import BONUS, OPTION_ACTOR_STEP, Subproblems
 from tenure.agent.planning.planner import Planner
-from tenure.agent.state.tenure import NOBODY
 from tenure.agent.values.value import Value
 
 
@@ -37,14 +36,14 @@ class PrintedPlanner(Planner):
     def _within_episode(self, action: int, x: Tensor, value: float) -> float:
         return value
 
-    def target(self, logits: Tensor, values: Tensor) -> float:
-        return float(values[largest(values)])
+    def target(self, policy: Tensor, values: Tensor, with_options: Tensor) -> float:
+        return float(with_options[largest(with_options)])
 
 
 class PrintedSubproblems(Subproblems):
     """The critic is vⁱ (eq. 15) in units of κ, with the cumulant C = R - R̄ + β′ (v(s′) + κ xⁱ′) (eq. 16)."""
 
-    def cumulant(self, reward: float) -> float:
+    def cumulant(self, reward: float, advantage: float) -> float:
         return self.scale.in_spans(reward - self.value.rate) / BONUS
 
     def stopping_value(self, option: int, z: Tensor) -> float:
@@ -56,26 +55,34 @@ class PrintedSubproblems(Subproblems):
         return self.stopping_value(option, z) - self.critic.predict(option, z)
 
     def learn(
-        self, option: int, z: Tensor, steps: Tensor, action: int, ratio: float, reward: float, arrival: Tensor
+        self,
+        option: int,
+        z: Tensor,
+        steps: Tensor,
+        action: int,
+        ratio: float,
+        reward: float,
+        advantage: float,
+        arrival: Tensor,
     ) -> None:
         policy, stopping = self.policy(option, z), self.stopping(option, arrival) if len(arrival) else 1.0
-        cumulants = full(steps, 1, self.cumulant(reward) + stopping * self.stopping_value(option, arrival))
+        cumulants = full(steps, 1, self.cumulant(reward, advantage) + stopping * self.stopping_value(option, arrival))
         errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, float(policy[action]), ratio)
         self.actor.learn(option, z, steps, policy, action, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
         self._fit_stopping(option, z, steps)
 
-    def plan(self, option: int, z: Tensor, steps: Tensor, rewards: Tensor, expected: Tensor) -> float:
+    def plan(self, option: int, x: Tensor, z: Tensor, steps: Tensor) -> float:
         """§6: the better of stopping and going on, each taken at the expected features."""
-        values = full(rewards, len(rewards), 0.0)
+        prices = self.models.prices(self.scale.in_spans(1.0) / BONUS)
+        prices[self.goal[option]] += 1
+        values = self.models.ahead(x, prices)
+        going_on = self.models.ahead(x, self.critic.weights[option].ravel()[: len(prices)])
         for a in range(len(values)):
-            stopping = float(expected[a, self.goal[option]])
-            for place in range(self.tenure.used):
-                if self.tenure.holder[place] != NOBODY:
-                    weight = self.scale.in_spans(self.value.weight(int(self.tenure.holder[place]))) / BONUS
-                    stopping += weight * float(expected[a, place])
-            going_on = dot(self.critic.weights[option].ravel(), expected[a])
-            values[a] = self.cumulant(float(rewards[a])) + max(stopping, going_on)
+            values[a] = self.cumulant(self.models.expected_reward(a, x), 0.0) + max(values[a], going_on[a])
         return self._improve(option, z, steps, values)
+
+    def plan_from(self, option: int, x: Tensor, z: Tensor, steps: Tensor, expected: Tensor) -> float:
+        return self.plan(option, x, z, steps)
 
 
 class PrintedOptionModels(OptionModels):

@@ -44,7 +44,7 @@ KNOWLEDGE = {
     **_group("features", "curator", "admitted_at admitted dismissed"),
     **_group("tenure", "tenure", "place holder used granted revoked"),
     **_group("scale", "scale", "reward value span low high least_reward most_reward"),
-    **_group("value", "value", "weights=gvf.weights rate level step_cost"),
+    **_group("value", "value", "weights=gvf.weights rate level step_cost origin has_origin"),
     **_step_sizes("value/step_sizes", "value.step_sizes"),
     **_group("policy", "actor", "weights"),
     **_group("predictions", "questions", "weights=gvf.weights squared_error"),
@@ -52,16 +52,19 @@ KNOWLEDGE = {
     **_group("action_models", "models", "reward=reward.weights change=change.weights rest=rest.weights visits endings"),
     **_step_sizes("action_models/reward_step_sizes", "models.reward_steps"),
     **_step_sizes("action_models/change_step_sizes", "models.change_steps"),
-    **_group("options", "options", "ids born usefulness wins made paying_action"),
+    **_group("options", "options", "ids born usefulness wins made"),
     **_group("options", "subproblems", "goal critic=critic.weights surplus=surplus.weights"),
-    **_group("options", "subproblems", "stopping=stopper.weights policy=actor.weights"),
+    **_group("options", "subproblems", "stopping=stopper.weights policy=actor.weights shortfall"),
     **_group("option_models", "option_models", "weights=gvf.weights doubt"),
+    **_group("sources", "sources", "action mean spread tries belief tried_at income total gone last paid_at"),
+    **_group("optimism", "optimism", "weights=gvf.weights news=news.weights unit has_unit"),
     **_group("descent", "descent", "readout"),
 }
 
 RESUME = {
     "action": "action",
     "recorded": "recorded",
+    "failed": "failed",
     **_group("random", "random", "first second"),
     **_group("units", "state", "signals timers"),
     **_group("gated", "state.gated", "hidden before gate candidate"),
@@ -73,20 +76,21 @@ RESUME = {
     **_trace("policy/trace", "actor.trace"),
     **_group("predictions", "questions", "answers record steps"),
     **_trace("predictions/trace", "questions.gvf.trace"),
-    **_group("action_models", "models", "worth stamp squared_error reward_error"),
+    **_group("action_models", "models", "worth stamp squared_error reward_error change_error"),
     **_group("options", "options", "learner"),
     **_off_policy("critics", "subproblems.critic"),
     **_trace("option_policies/trace", "subproblems.actor.trace"),
     **_off_policy("option_models", "option_models.gvf"),
-    **_group("search", "search", "states sizes times flow urgency sparse"),
-    **_group("planning", "planner", "best done won_by_options option_evaluations cursor"),
-    **_group("option_planning", "option_planner", "evaluations work"),
-    **_group("behaviour", "behaviour", "policy chance chose"),
-    **_group("determinism", "determinism", "share"),
-    **_group("drought", "drought", "length usual_gap payments"),
-    **_group("curiosity", "curiosity", "weights=gvf.weights"),
-    **_group("habituation", "habituation", "keys bouts repeats outcomes failures bout here"),
-    **_group("pursuit", "pursuit", "option deadline loyal_until last_paid success steps tried"),
+    **_group("sightings", "sightings", "keys bouts tries outcomes fickle usual bout began here"),
+    **_group("sightings", "sightings", "new width entries last_sure"),
+    **_group("search", "search", "states sizes times flow queues=urgency cursor focus"),
+    **_group("optimism", "optimism", "worth stamp squared_error"),
+    **_trace("optimism/trace", "optimism.gvf.trace"),
+    **_group("planning", "planner", "done"),
+    **_group("planning", "offers", "best won_by_options=wins option_evaluations=evaluations"),
+    **_group("option_planning", "option_planner", "evaluations work model_work"),
+    **_group("behaviour", "behaviour", "policy chance chose option steps_followed"),
+    **_group("features", "pool", "on_before"),
     **_group("descent", "descent", "trace cross_trace squared_error"),
     **_group("features", "utility", "owed"),
     **_group("evidence/surprise", "tester.surprise", "moments energy earlier_energy"),
@@ -99,10 +103,11 @@ RESUME = {
 DERIVED = (
     *_group("", "encoder", "first categories start sparse tilings entry fine").values(),
     *_group("", "questions", "sources discount action response threshold").values(),
-    *_group("", "models", "reward.trace change.trace rest.trace").values(),
+    *_group("", "models", "reward.trace change.trace rest.trace like").values(),
     *_group("", "subproblems", "surplus.trace stopper.trace").values(),
-    "curiosity.gvf.trace",
-    "habituation.salt",
+    "optimism.news.trace",
+    "sightings.salt",
+    "option_models.like",
     "pool.source",
     "changes",
 )
@@ -122,8 +127,9 @@ def to_sections(state_dict: Mapping[str, Tensor]) -> Sections:
 
 
 def to_state_dict(saved: Mapping[str, Mapping[str, Tensor]], fresh: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The inverse. What is derived comes from a `fresh` agent, as does working state that an older format lacks."""
-    if missing := KNOWLEDGE.keys() - saved["knowledge"].keys():
+    """The inverse. What is derived comes from a `fresh` agent, as does what an older format never had."""
+    missing = KNOWLEDGE.keys() - saved["knowledge"].keys() - set(saved.get("never_had", ()))
+    if missing:
         raise ValueError(f"the checkpoint has no {min(missing)}")
     state_dict = {path: tensor for path, tensor in fresh.items() if _is_derived(path)}
     for key, names in _NAMED.items():

@@ -14,7 +14,8 @@ def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
     pool, tenure, curator, options = core.pool, core.tenure, core.curator, core.options
     live = core.subproblems.goal >= 0
     statistics = {
-        "value/reward_rate": core.value.rate,
+        "value/reward_rate": core.value.rate + core.value.origin,
+        "value/lost_income": core.sources.lost(),
         "value/largest": core.scale.value,
         "errors/value": math.sqrt(core.value.squared_error),
         "errors/model": math.sqrt(core.models.squared_error),
@@ -30,12 +31,12 @@ def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
         "options/kappa": core.subproblems.kappa(),
         "options/doubt": float(core.option_models.doubt[live].mean().nan_to_num()),
         "options/usefulness": float(options.usefulness.sum()),
-        "options/steps_followed": core.pursuit.steps,
+        "options/steps_followed": core.behaviour.steps_followed,
         "planning/backups": core.planner.done,
         "planning/evaluations": core.planner.done * core.models.count
-        + core.planner.option_evaluations
+        + core.offers.evaluations
         + core.option_planner.evaluations,
-        "planning/share_won_by_options": core.planner.won_by_options / max(1, core.planner.done),
+        "planning/share_won_by_options": core.offers.wins / max(1, core.planner.done),
     }
     for q, name in enumerate(questions):
         predicted, realised = core.questions.realised(q).T

@@ -52,7 +52,7 @@ class Probe:
         self.statistics = feature_statistics(self._agent)
         self.ids: list[int] = self._agent.pool.ids.tolist()
         self.discount = float(self._agent.value.discount)
-        self.rate = float(self._agent.value.rate)  # R̄
+        self.rate = float(self._agent.value.rate + self._agent.value.origin)  # R̄
         options, goals, holder = self._agent.options, self._agent.subproblems.goal, self._agent.tenure.holder
         live = [option for option in range(options.count) if options.exists(option)]
         self.option_ids = {option: int(options.ids[option]) for option in live}
@@ -145,7 +145,7 @@ class Probe:
         return [questions.gvf.predict(q, on.nonzero()[:, 0]) for q in range(questions.count)]
 
     def policy(self, on: Tensor) -> np.ndarray:
-        """π [actions], before exploration."""
+        """π [actions], before ε and what the present bout has shown."""
         return self._agent.planner.logits(self._read(on), True).softmax(0).numpy()
 
     def backed_up(self, on: Tensor) -> np.ndarray:
@@ -173,9 +173,9 @@ class Probe:
     def project(self, option: int, on: Tensor) -> Projection:
         models, places, x = self._agent.option_models, self._agent.tenure.place, self._read(on)
         features = torch.where(places >= 0, models.expected_features(option, x)[places], torch.nan).numpy()
-        return Projection(
-            models.expected_reward(option, x), models.duration(option, x), models.backed_up(option, x), features
-        )
+        duration = models.duration(option, x)
+        reward = models.expected_reward(option, x) + self._agent.value.origin * duration
+        return Projection(reward, duration, models.backed_up(option, x), features)
 
     def _read(self, on: Tensor) -> Tensor:
         return (on & self.statistics.read).nonzero()[:, 0]

@@ -8,11 +8,11 @@ from tenure.agent.discovery.tester import Tester
 from tenure.agent.discovery.utility import RARITY_WORTH, Utility
 from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.learning.head import REPLACED, SEATED, UNREAD, VACATED
-from tenure.agent.planning.search_control import SearchControl
-from tenure.agent.state.cell import BIAS, Cell
+from tenure.agent.state.cell import BIAS, LITERALS, Cell
 from tenure.agent.state.chronicle import ADMITTED, DEMOTED, DISMISSED, TENURED, Chronicle
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
+from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 
 CHALLENGE = 10.0  # the ratio of utilities that takes a place from its holder
@@ -33,7 +33,7 @@ class Curator(Part):
     tester: Tester
     utility: Utility
     changes: Changes
-    search: SearchControl
+    sightings: Sightings
     state: Cell
     pool: Pool
     history: History
@@ -93,7 +93,7 @@ class Curator(Part):
     def _is_distinguished(self, conjunction: int, mean: float) -> bool:
         """Where many features are on at a time, a model that also predicts their conjunctions only gets worse."""
         grown = self.pool.age(conjunction) > APPRENTICESHIP and self.utility.performance[conjunction] > mean
-        return bool(grown and self.search.sparse)
+        return bool(grown and self.sightings.width <= LITERALS)
 
     def promote(self, i: int) -> bool:
         """Grants tenure, if there is a free place."""

@@ -9,9 +9,9 @@ from tenure.agent.discovery.tester import Tester
 from tenure.agent.discovery.utility import Utility
 from tenure.agent.kernels.part import Part
 from tenure.agent.kernels.random import Random
-from tenure.agent.planning.search_control import SearchControl
 from tenure.agent.state.cell import BIAS, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE, Cell
 from tenure.agent.state.pool import Pool
+from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 
 MATURITY = 1000  # steps before a unit can be replaced
@@ -25,7 +25,7 @@ class Nursery(Part):
     curator: Curator
     tester: Tester
     utility: Utility
-    search: SearchControl
+    sightings: Sightings
     state: Cell
     pool: Pool
     tenure: Tenure
@@ -61,7 +61,7 @@ class Nursery(Part):
             pool.create(i, literals, reset, hold)
             if not memory:
                 pool.start_reading(i, NEWBORN * min(rarest, float(pool.count[BIAS])))
-                if self.search.sparse:
+                if self.sightings.width <= LITERALS:
                     self.curator.seat(i)
         return i
 

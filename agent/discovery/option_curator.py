@@ -9,12 +9,11 @@ from tenure.agent.learning.head import Head
 from tenure.agent.models.options import OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.planning.pursuit import Pursuit
-from tenure.agent.planning.search_control import OPTIONS, SearchControl
-from tenure.agent.state.cell import NO_ACTION
+from tenure.agent.planning.search_control import MODELS, OPTIONS, SearchControl
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import HORIZON, Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
+from tenure.agent.values.sources import Sources
 
 NEAR = 6.0  # steps from a payment, within which an option's end gets the credit
 COMMON = 0.2  # a feature with more activity than this needs no option
@@ -28,14 +27,14 @@ BROKEN = 5.0  # doubt
 class OptionCurator(Head):
     """An option goes to the landmark of a state that pays, or else to a tenured feature that is useful and seldom on.
 
-    Its usefulness is what it gains in backups, and the payments made where it ends. It is replaced when a landmark has
-    paid more than that, and retired if it earns nothing or its model has gone wrong.
+    Its usefulness is the payments made where it ends. It is replaced when a landmark has paid more than that, and
+    retired if it earns nothing or its model has gone wrong.
     """
 
     options: Options
     subproblems: Subproblems
     option_models: OptionModels
-    pursuit: Pursuit
+    sources: Sources
     search: SearchControl
     utility: Utility
     pool: Pool
@@ -47,31 +46,28 @@ class OptionCurator(Head):
         self.curate = curate
         self.merit = torch.zeros(len(self.tenure.holder), dtype=torch.float64)  # payments that no option ends near
 
-    def credit(self, x: Tensor, action: int, payment: float) -> int:
-        """`action` in x was paid, in spans. Returns the option that ends there, or near, or NOBODY."""
+    def credit(self, x: Tensor, payment: float) -> None:
+        """A step from x was paid, in spans. The option that ends there, or near, gets the credit."""
         z, nearest, least = self.tenure.places(x), NOBODY, NEAR
         for option in range(self.options.count):
             if not self.options.exists(option):
                 continue
             if self.subproblems.reached(option, z):
                 nearest, least = option, -1.0
-                self.options.note_payment(option, action)
-            elif self.options.paying_action[option] != NO_ACTION and self.pursuit.tried[option] < 0:
+            elif self.options.serves_source(option):
                 distance = self.subproblems.distance(option, z)
-                if self.history.now - self.options.born[option] < YOUTH:
+                live = self.sources.belief[self.subproblems.goal[option]] > 0.5
+                if live and self.history.now - self.options.born[option] < YOUTH:
                     distance = min(distance, NEAR)
                 if distance <= least:
                     nearest, least = option, distance
         if nearest != NOBODY:
-            self.options.credit(nearest, payment, 0)
-            return nearest
+            self.options.credit(nearest, payment)
+            return
         landmark, option = self.search.landmark(x), self._weakest()
         self.merit[landmark] += payment
-        if option == NOBODY or self.merit[landmark] <= self.options.usefulness[option]:
-            return NOBODY
-        self.adopt(option, landmark)
-        self.options.note_payment(option, action)
-        return option
+        if option != NOBODY and self.merit[landmark] > self.options.usefulness[option]:
+            self.adopt(option, landmark)
 
     def _weakest(self) -> int:
         weakest, usefulness = NOBODY, self.options.usefulness
@@ -117,7 +113,8 @@ class OptionCurator(Head):
     def adopt(self, option: int, place: int) -> None:
         self.options.adopt(option, place, max(0.0, float(self.merit[place])))
         self.merit[place] = 0
-        self.search.changed(OPTIONS, place, 1.0)
+        self.search.changed(OPTIONS + option, place, 1.0)
+        self.search.changed(MODELS, place, 1.0)
 
     def vacate(self, i: int, place: int) -> None:
         self.merit[place] = 0

@@ -97,6 +97,14 @@ def largest(values: Array) -> int:
 
 
 @_form
+def greatest(values: Array) -> float:
+    bits, top = values.view(np.int32), np.int32(0)  # such floats are ordered as their bits are, which vectorises
+    for k in range(len(bits)):
+        top = max(top, bits[k])
+    return np.float64(np.int32(top).view(np.float32))
+
+
+@_form
 def clip(values: Array, low: float, high: float) -> None:
     for k in range(len(values)):
         value = values[k] if values[k] > np.float32(low) else np.float32(low)

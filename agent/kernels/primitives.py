@@ -50,6 +50,11 @@ def largest(values: Tensor) -> int:
     return int(values.argmax())
 
 
+def greatest(values: Tensor) -> float:
+    """The largest of values that are not below zero."""
+    return float(values.max())
+
+
 def clip(values: Tensor, low: float, high: float) -> None:
     values.clamp_(low, high)
 

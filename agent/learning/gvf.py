@@ -27,6 +27,10 @@ class GVF(Part):
         """wᵀx for the first head."""
         return first_total(self.weights[bank], x)
 
+    def predict_all(self, bank: int, x: Tensor) -> Tensor:
+        """wᵀx [heads]."""
+        return total(self.weights[bank], x, self.weights.shape[2])
+
     def error(self, bank: int, x: Tensor, cumulants: Tensor, stopping: float, y: Tensor) -> Tensor:
         """δ [heads] for the step from x to y, for as many heads as there are cumulants."""
         heads = len(cumulants)
@@ -56,6 +60,12 @@ class GVF(Part):
         error = target - self.predict(bank, x)
         add_to_first(self.weights[bank], x, steps, error)
         return error
+
+    def fit_head(self, bank: int, head: int, x: Tensor, steps: Tensor, target: float) -> None:
+        """The same for any one head."""
+        errors = full(steps, self.weights.shape[2], 0.0)
+        errors[head] = target - self.predict_all(bank, x)[head]
+        add_outer(self.weights[bank], x, steps, errors)
 
     def clear(self, bank: int) -> None:
         self.weights[bank] = 0

@@ -4,26 +4,26 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_at, clip, dot, full, least, multiply, shares, total
+from tenure.agent.kernels.primitives import add_at, add_scaled, clip, dot, full, largest, least, multiply, shares, total
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.step_sizes import StepSizes
-from tenure.agent.models.determinism import Determinism
 from tenure.agent.models.model import ExpectationModels
 from tenure.agent.state.cell import BIAS, FOREVER, Cell
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
+from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY
 from tenure.agent.values.value import ERROR_STEP
 
 CHANGE_STEP, CHANGE_META_STEP = 0.1, 0.05  # a gain at first, and how fast it tunes itself
 REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
-SURE_STEP = 0.2  # the least gain in a deterministic world
+SURE_STEP = 0.2  # the least gain for an action whose outcome is sure
 MEMORY_STEP = 0.005  # the least step size of a generated memory, in the model of the reward
 REST_STEP = 0.2
 REFRESH_STEP = 0.05
-CHEAP = 2000  # features × places, up to which no worth is reused: among few features, a stale one makes values swing
-STALENESS = 16.0  # steps for which the worth of a feature that is always on is reused
-CROWD = 0.1  # and further steps for each feature of the state, since each then matters less
+# Steps for which a worth is reused, for each feature of the state, since each then matters less: that of a rare
+# feature, and how many more for one that is always on, which changes slowly.
+CROWD, STALENESS = 0.1, 0.3
 
 
 class ActionModels(ExpectationModels):
@@ -37,7 +37,7 @@ class ActionModels(ExpectationModels):
     state: Cell
     pool: Pool
     history: History
-    determinism: Determinism
+    sightings: Sightings
 
     def __init__(self, actions: int, **parts: Part) -> None:
         super().__init__(actions, **parts)
@@ -52,19 +52,21 @@ class ActionModels(ExpectationModels):
         self.worth = torch.zeros(features, actions)  # each feature's term of each backed-up value, cached
         self.stamp = torch.full((features,), -FOREVER)  # when it was computed
         self.squared_error = scalar(0.0)
+        self.change_error = scalar(0.0)  # the last, squared, for each feature that was on
         self.reward_error = scalar(0.0)  # the last
 
     def learn(self, action: int, x: Tensor, reward: float, y: Tensor) -> float:
         """Learns from one step. Returns the surprise: the error in the backed-up value."""
         add_at(self.visits[action], x, 1)
         self.endings[action] += len(y) == 0
-        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.determinism.degree()
+        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.sightings.last_sure
         floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)
         surprise = self.reward_error = float(errors[0])
         self.reward.update(action, x, self._reward_steps(action, x, split, floor), errors, 1.0)
 
         errors = self.change_errors(action, x, y)
+        self.change_error = dot(errors, errors) / len(x)
         error = dot(self.prices(self.value.discount), errors)
         self.correct(action, x, self.change_steps.adapt(action, x, split, error, floor), errors)
 
@@ -92,12 +94,14 @@ class ActionModels(ExpectationModels):
         self.change.update(action, x, steps, errors, 1.0)
 
     def refresh(self, action: int, x: Tensor, y: Tensor) -> None:
-        """Replays a step for `rest` once the places have run out, when it holds values that planning changes."""
-        if not self.tenure.has_run_out():
-            return
+        """Replays a step for `rest`, which holds values that planning changes."""
         steps = shares(self.pool.count, x, 2)
         multiply(steps, REFRESH_STEP)
         self.rest.fit(action, x, steps, self.untenured_value(y))
+
+    def has_ended(self) -> bool:
+        """Whether any episode has terminated."""
+        return bool(self.endings[largest(self.endings)] > 0)
 
     def is_settled(self, i: int) -> bool:
         """Untenured conjunctions come and go: a new one does not make a first visit."""
@@ -109,13 +113,6 @@ class ActionModels(ExpectationModels):
             out[size] = i
             size += self.is_settled(int(i))
         return out[:size]
-
-    def tries(self, x: Tensor) -> Tensor:
-        """How often each action has been seen from the least familiar feature of x."""
-        settled, tries = self.settled(x), full(self.worth, self.count, 0.0)
-        for action in range(self.count):
-            tries[action] = least(self.visits[action], settled)
-        return tries
 
     def project(self, action: int, x: Tensor) -> Tensor:
         """x̂ [places], each within [0, 1]."""
@@ -146,29 +143,62 @@ class ActionModels(ExpectationModels):
     def expected_rest(self, o: int, x: Tensor) -> float:
         return self.value.discount * self.rest.predict(o, x)
 
-    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
-        """b(s, a) for every action, as a sum of one worth per feature: [actions]. `prices` is γ w."""
-        unchanged, values = -self.value.step_cost, full(self.worth, self.count, 0.0)
+    def ahead(self, x: Tensor, prices: Tensor) -> Tensor:
+        """pricesᵀx̂ for every action: [actions]. This is the one look-ahead, whatever is being planned."""
+        values = self._unchanged(x, prices)
+        for i in x:
+            for action in range(self.count):
+                values[action] += self.term(action, i, prices)
+        return values
+
+    def ahead_by(self, worth: Tensor, x: Tensor, prices: Tensor) -> Tensor:
+        """The same from each feature's `term`, as kept in `worth` [features, actions]."""
+        values = self._unchanged(x, prices)
+        add_scaled(values, total(worth, x, self.count), 1.0)
+        return values
+
+    def _unchanged(self, x: Tensor, prices: Tensor) -> Tensor:
+        value = 0.0
         for i in x:
             if self.tenure.place[i] != NOBODY:
-                unchanged += float(prices[self.tenure.place[i]])
-            if not cached:
-                for action in range(self.count):
-                    values[action] += self._worth(action, i, prices)
-        if cached:
-            values = total(self.worth, x, self.count)
+                value += float(prices[self.tenure.place[i]])
+        return full(self.worth, self.count, value)
+
+    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
+        """b(s, a) for every action: [actions]. `prices` is γ w."""
+        values = self.ahead_by(self.worth, x, prices) if cached else self.ahead(x, prices)
         for action in range(self.count):
-            values[action] += unchanged
+            direct = 0.0 if cached else self.expected_reward(action, x) + self.expected_rest(action, x)
+            values[action] += direct - self.value.step_cost
         return values
 
     def reprice(self, x: Tensor, prices: Tensor) -> None:
         """Renews the cached worths of x that have grown stale."""
-        now, reuse = self.history.now, len(x) * self.tenure.used > CHEAP
         for i in x:
-            if not reuse or now - self.stamp[i] >= self._shelf_life(i, len(x)):
-                self.stamp[i] = now
+            if self.history.now - self.stamp[i] >= self.shelf_life(i, len(x)):
+                self.stamp[i] = self.history.now
                 for action in range(self.count):
                     self.worth[i, action] = self._worth(action, i, prices)
+
+    def shelf_life(self, i: int, active: int) -> int:
+        return int(active * (CROWD + STALENESS * self.pool.count[i] / self.pool.count[BIAS]))
+
+    def term(self, action: int, i: int, prices: Tensor) -> float:
+        """Feature i's part in the expected change of pricesᵀx."""
+        if not self.visits[action, i] and self.tenure.place[i] == NOBODY:
+            return 0.0
+        return dot(self.change.weights[action, i], prices)
+
+    def familiarity(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """For each action: its tries with the least familiar feature of x, and the squared share of x with none."""
+        settled, tries, untried = self.settled(x), full(self.worth, self.count, 0.0), full(self.worth, self.count, 0.0)
+        for action in range(self.count):
+            tries[action] = least(self.visits[action], settled)
+            if not tries[action]:
+                for i in settled:
+                    untried[action] += (self.visits[action, i] == 0) / max(1, len(settled) - 1)
+                untried[action] = min(1.0, float(untried[action])) ** 2
+        return tries, untried
 
     def reward_weight(self, action: int, i: int) -> float:
         return float(self.reward.weights[action, i, 0])
@@ -180,14 +210,9 @@ class ActionModels(ExpectationModels):
             gain += float(self.reward_steps.gain[a, i] + self.change_steps.gain[a, i]) / (2 * self.count)
         return gain
 
-    def _shelf_life(self, i: int, active: int) -> int:
-        return int(STALENESS * self.pool.count[i] / self.pool.count[BIAS] + CROWD * active)
-
     def _worth(self, action: int, i: int, prices: Tensor) -> float:
-        if not self.visits[action, i] and self.tenure.place[i] == NOBODY:
-            return 0.0
         direct = self.reward.weights[action, i, 0] + self.value.discount * self.rest.weights[action, i, 0]
-        return float(direct) + dot(self.change.weights[action, i], prices)
+        return float(direct) + self.term(action, i, prices)
 
     def seat(self, i: int, place: int) -> None:
         """Feature i is predicted to be off for now, since `rest` still holds its value."""

@@ -4,7 +4,7 @@ import math
 
 from torch import Tensor
 
-from tenure.agent.kernels.primitives import add_at, dot, full, multiply, total
+from tenure.agent.kernels.primitives import add_at, dot, multiply, total
 from tenure.agent.models.actions import ActionModels
 
 PERSISTENCE = 8.0  # the logit with which a feature is expected to stay as it is, before anything is learned
@@ -40,12 +40,17 @@ class LogisticModels(ActionModels):
         multiply(steps, LOGIT_STEP)
         self.change.update(action, x, steps, errors, 1.0)
 
-    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
-        values = full(self.worth, self.count, -self.value.step_cost)
+    def ahead(self, x: Tensor, prices: Tensor) -> Tensor:
+        values = self.blank(self.count)
         for action in range(self.count):
-            values[action] += self.reward.predict(action, x) + self.value.discount * self.rest.predict(action, x)
-            values[action] += dot(prices, self.project(action, x))
+            values[action] = dot(prices, self.project(action, x))
         return values
+
+    def ahead_by(self, worth: Tensor, x: Tensor, prices: Tensor) -> Tensor:
+        return self.ahead(x, prices)
+
+    def all_backed_up(self, x: Tensor, prices: Tensor, cached: bool) -> Tensor:
+        return super().all_backed_up(x, prices, False)
 
     def expected_features(self, o: int, x: Tensor) -> Tensor:
         expected = self.project(o, x)

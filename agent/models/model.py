@@ -1,9 +1,10 @@
 """What actions and options have in common (§3.2). An action is an option that stops after one step."""
 
+import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part
-from tenure.agent.kernels.primitives import dot
+from tenure.agent.kernels.primitives import dot, full
 from tenure.agent.learning.head import Head
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.value import Value
@@ -17,7 +18,7 @@ class ExpectationModels(Head):
 
     def __init__(self, count: int, **parts: Part) -> None:
         super().__init__(**parts)
-        self.count = count
+        self.count, self.like = count, torch.zeros(0)
 
     def expected_reward(self, o: int, x: Tensor) -> float:
         """r̂ = E[Σ γᵏ R]."""
@@ -40,9 +41,13 @@ class ExpectationModels(Head):
         earned = self.expected_reward(o, x) - self.value.step_cost * self.duration(o, x)
         return earned + dot(self.prices(1.0), self.expected_features(o, x)) + self.expected_rest(o, x)
 
+    def blank(self, size: int) -> Tensor:
+        """A vector of zeros, of the weights' kind."""
+        return full(self.like, size, 0.0)
+
     def prices(self, discount: float) -> Tensor:
         """w for each place, times `discount`: what one unit of an expected feature adds to a backed-up value."""
-        prices = self.value.blank(self.tenure.used)
+        prices = self.blank(self.tenure.used)
         for place in range(self.tenure.used):
             if self.tenure.holder[place] != NOBODY:
                 prices[place] = discount * self.value.weight(int(self.tenure.holder[place]))

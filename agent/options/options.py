@@ -8,14 +8,14 @@ from tenure.agent.kernels.primitives import multiply, shares
 from tenure.agent.learning.head import Head
 from tenure.agent.models.options import OptionModels
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.state.cell import NO_ACTION
 from tenure.agent.state.chronicle import OPTION_BORN, OPTION_RETIRED, Chronicle
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
+from tenure.agent.values.sources import Sources
 
 OPTION_STEP = 0.1  # from a real step
-LARGEST_RATIO = 2.0
+LEAST_RATIO, LARGEST_RATIO = 0.03, 2.0  # of ρ; below the first, a step is not worth the cost of a model's update
 TURN = 32  # real steps from which one option learns, before the next one does
 
 
@@ -24,6 +24,7 @@ class Options(Head):
 
     subproblems: Subproblems
     option_models: OptionModels
+    sources: Sources
     pool: Pool
     history: History
     chronicle: Chronicle
@@ -34,42 +35,51 @@ class Options(Head):
         self.count = self.option_models.count
         self.ids = torch.zeros(self.count, dtype=torch.int64)
         self.born = torch.zeros(self.count, dtype=torch.int64)
-        self.usefulness = torch.zeros(self.count, dtype=torch.float64)  # value gained and reward earned, in spans
+        self.usefulness = torch.zeros(self.count, dtype=torch.float64)  # recent payments where it ends, in spans
         self.wins = torch.zeros(self.count, dtype=torch.int64)  # of backups
-        self.paying_action = torch.full((self.count,), NO_ACTION)  # the last that paid where its feature was on
         self.made = scalar(0)
         self.learner = scalar(0)
 
     def exists(self, option: int) -> bool:
         return bool(self.subproblems.goal[option] != NOBODY)
 
-    def learn(self, x: Tensor, action: int, chance: float, reward: float, y: Tensor, followed: int) -> None:
-        """The option being `followed`, or the one whose turn it is, learns from an action that had this `chance`."""
+    def serves_source(self, option: int) -> bool:
+        return self.exists(option) and self.sources.exists(int(self.subproblems.goal[option]))
+
+    def learn(
+        self, x: Tensor, action: int, chance: float, reward: float, advantage: float, y: Tensor, followed: int
+    ) -> None:
+        """The option that was `followed`, or the one whose turn it is, learns from an action that had this `chance`."""
         if not self.count:
             return
+        z, arrival = self.tenure.places(x), self.tenure.places(y)
+        for option in range(self.count):
+            if self.serves_source(option):
+                self.subproblems.check(option, z, action, reward, advantage, arrival)
         option = followed if followed != NOBODY else self.history.now // TURN % self.count
         if option != self.learner:
             self.cut()
             self.learner = option
         if not self.exists(option):
             return
-        z = self.tenure.places(x)
         target, stopping = float(self.subproblems.policy(option, z)[action]), self.subproblems.stopping(option, z)
         ratio, steps = min(LARGEST_RATIO, target / chance), self.step_sizes(z, OPTION_STEP)
-        self.subproblems.learn(option, z, steps, action, ratio, reward, self.tenure.places(y))
-        self.option_models.learn(option, x, steps, reward, y, stopping, target, ratio)
+        self.subproblems.learn(option, z, steps, action, ratio, reward, advantage, arrival)
+        if ratio < LEAST_RATIO:
+            self.option_models.cut_option(option)
+        else:
+            self.option_models.learn(option, x, steps, reward, y, stopping, target, ratio)
 
     def step_sizes(self, z: Tensor, step: float) -> Tensor:
         steps = shares(self.pool.count, self.tenure.holders(z), 2)
         multiply(steps, step)
         return steps
 
-    def credit(self, option: int, usefulness: float, wins: int) -> None:
-        self.usefulness[option] += usefulness
-        self.wins[option] += wins
+    def credit(self, option: int, payment: float) -> None:
+        self.usefulness[option] += payment
 
-    def note_payment(self, option: int, action: int) -> None:
-        self.paying_action[option] = action
+    def note_win(self, option: int) -> None:
+        self.wins[option] += 1
 
     def fade(self, factor: float) -> None:
         multiply(self.usefulness, factor)
@@ -88,7 +98,7 @@ class Options(Head):
         self.chronicle.note(OPTION_RETIRED, int(self.pool.ids[i]), int(self.ids[option]))
         self.subproblems.clear(option)
         self.option_models.clear(option)
-        self.usefulness[option], self.wins[option], self.paying_action[option] = 0, 0, NO_ACTION
+        self.usefulness[option], self.wins[option] = 0, 0
 
     def vacate(self, i: int, place: int) -> None:
         for option in range(self.count):

@@ -5,22 +5,21 @@ import math
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, full
+from tenure.agent.kernels.primitives import add_scaled, dot
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import DURATION, LONGEST, OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.planning.search_control import OPTIONS, SearchControl
+from tenure.agent.planning.search_control import MODELS, OPTIONS, SearchControl
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.value import Value
 
-WORK = 1500  # multiply-adds of option planning for each of the planner's backups
-OVERHEAD = 200  # of each projection, in multiply-adds
-IDLE = 3  # steps of rest after a backup that was not urgent
+WORK = 3000.0  # multiply-adds for the options' values and policies, for each of the planner's backups
+MODEL_WORK = 600.0  # and for their models
 
 
 class OptionPlanner(Part):
-    """It has a budget for each step, so that more options cost no more."""
+    """It has a budget for each step, so that more options cost no more. The most urgent backups come first."""
 
     options: Options
     subproblems: Subproblems
@@ -34,65 +33,67 @@ class OptionPlanner(Part):
         super().__init__(**parts)
         self.planned = planned
         self.evaluations = scalar(0)  # of an action for a subproblem
-        self.work = scalar(0.0)
+        self.work, self.model_work = scalar(0.0), scalar(0.0)  # that may still be done
 
     def plan(self, backups: int) -> None:
-        """Spends this step's budget on backups of every option's value, policy and model."""
-        if not self.options.count:
+        if not (self.planned and self.options.count):
             return
-        self.work = min(self.work, 0.0) + WORK * backups * self.planned
-        for _ in range(backups):
-            if self.work <= 0:
-                return
-            landmark = self.search.pop_urgent(OPTIONS)
-            if landmark == NOBODY:
-                landmark, self.work = self.search.draw(), self.work - IDLE * WORK * backups
+        self.work = min(self.work, 0.0) + WORK * backups * self.search.focus
+        while self.work > 0:
+            option = self._most_urgent()
+            if option == NOBODY:
+                break
+            landmark = self.search.pop_urgent(OPTIONS + option)
             if landmark != NOBODY:
-                x = self.search.state(landmark)
-                self.search.changed(OPTIONS, landmark, self.back_up(x))
-                self.work -= (len(x) * self.tenure.used + OVERHEAD) * (self.models.count + 3 * self.options.count)
+                self.back_up(option, self.search.state(landmark))
+        self.model_work = min(self.model_work, 0.0) + MODEL_WORK * backups
+        if self.model_work > 0:
+            landmark = self.search.pop_urgent(MODELS)
+            landmark = self.search.draw() if landmark == NOBODY else landmark
+            if landmark != NOBODY:
+                self.search.changed(MODELS, landmark, self._back_up_all(self.search.state(landmark)))
 
-    def back_up(self, x: Tensor) -> float:
-        """Backs up every option at x (§6). Returns how much changed."""
-        z, actions, used = self.tenure.places(x), self.models.count, self.tenure.used
-        steps, prices = self._planning_steps(z), self.models.prices(self.value.discount)
-        rewards, expected = self._look_ahead(x)
-        rests = full(prices, actions, -self.models.untenured_value(x))
-        for a in range(actions):
-            rests[a] += self.models.expected_rest(a, x)
-        change = 0.0
+    def _most_urgent(self) -> int:
+        """Of the options that serve a source, or NOBODY."""
+        chosen, most = NOBODY, 0.0
         for option in range(self.options.count):
-            if self.options.exists(option):
-                self.evaluations += actions
-                change += abs(self.subproblems.plan(option, z, steps, rewards, expected))
-                policy, stopping = self.subproblems.policy(option, z), self.subproblems.stopping(option, z)
-                ahead, reward, rest = full(prices, used, 0.0), 0.0, 0.0
-                for a in range(actions):
-                    add_scaled(ahead, expected[a], float(policy[a]))
-                    reward, rest = reward + float(policy[a] * rewards[a]), rest + float(policy[a] * rests[a])
-                cumulants = self.option_models.cumulants(z, reward, rest, ahead)
-                errors = self.option_models.plan(option, z, steps, cumulants, stopping, ahead)
-                change += self.option_models.judge(option, errors, prices, 1 - stopping)
-                change += abs(float(errors[DURATION])) / LONGEST
-        return change
+            urgency = self.search.most(OPTIONS + option) if self.options.serves_source(option) else 0.0
+            if urgency > most:
+                chosen, most = option, urgency
+        return chosen
 
-    def reconsider(self, option: int, x: Tensor) -> None:
-        """Backs up one option's value and policy at x."""
-        if self.planned:
-            z = self.tenure.places(x)
-            rewards, expected = self._look_ahead(x)
-            change = self.subproblems.plan(option, z, self._planning_steps(z), rewards, expected)
-            self.search.changed(OPTIONS, self.search.landmark(x), change)
-            self.evaluations += len(rewards)
+    def back_up(self, option: int, x: Tensor) -> None:
+        """Backs up the option's value and policy at x."""
+        z = self.tenure.places(x)
+        change = self.subproblems.plan(option, x, z, self._step_sizes(z))
+        self.search.changed(OPTIONS + option, self.search.landmark(x), change)
+        self.evaluations += self.models.count
+        self.work -= len(x) * self.tenure.used * self.models.count
 
-    def _look_ahead(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """Each action's r̂ [actions] and x̂ [actions, places]."""
-        actions, used, like = self.models.count, self.tenure.used, self.models.worth
-        rewards, expected = full(like, actions, 0.0), full(like, actions * used, 0.0).reshape(actions, used)
+    def _back_up_all(self, x: Tensor) -> float:
+        """Backs up every option at x, with its model. Returns how much the models changed."""
+        z, actions, used, change = self.tenure.places(x), self.models.count, self.tenure.used, 0.0
+        steps, prices = self._step_sizes(z), self.models.prices(self.value.discount)
+        expected = self.models.blank(actions * used).reshape(actions, used)
+        rewards, rests = self.models.blank(actions), self.models.blank(actions)
         for a in range(actions):
             add_scaled(expected[a], self.models.project(a, x), 1.0)
             rewards[a] = self.models.expected_reward(a, x)
-        return rewards, expected
+            rests[a] = self.models.expected_rest(a, x) - self.models.untenured_value(x)
+        for option in range(self.options.count):
+            if self.options.exists(option):
+                change += abs(self.subproblems.plan_from(option, x, z, steps, expected))
+                policy, ahead = self.subproblems.policy(option, z), self.models.blank(used)
+                for a in range(actions):
+                    add_scaled(ahead, expected[a], float(policy[a]))
+                stopping = self.subproblems.stopping(option, z)
+                cumulants = self.option_models.cumulants(z, dot(policy, rewards), dot(policy, rests), ahead)
+                errors = self.option_models.plan(option, z, steps, cumulants, stopping, ahead)
+                change += self.option_models.judge(option, errors, prices, 1 - stopping)
+                change += abs(float(errors[DURATION])) / LONGEST
+                self.evaluations += actions
+        self.model_work -= len(x) * used * (actions + 3 * self.options.count)
+        return change
 
-    def _planning_steps(self, z: Tensor) -> Tensor:
+    def _step_sizes(self, z: Tensor) -> Tensor:
         return self.options.step_sizes(z, min(1.0, math.sqrt(2 / len(z))))

@@ -1,98 +1,120 @@
-"""Planning (§2), and the policy that it feeds."""
+"""The backup (§2), and the policy that it feeds."""
 
 import math
 
-import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import dot, largest, softmax
-from tenure.agent.kernels.random import Random
+from tenure.agent.kernels.primitives import add_scaled, dot, largest, multiply, softmax
 from tenure.agent.learning.actor import Actor
 from tenure.agent.models.actions import ActionModels
-from tenure.agent.models.determinism import Determinism
-from tenure.agent.models.options import OptionModels
-from tenure.agent.options.options import TURN, Options
-from tenure.agent.options.subproblems import Subproblems
+from tenure.agent.planning.offers import Offers
+from tenure.agent.planning.optimism import Optimism
 from tenure.agent.planning.search_control import VALUE, SearchControl
-from tenure.agent.state.cell import BIAS, NO_ACTION
-from tenure.agent.state.history import History
-from tenure.agent.state.pool import Pool
+from tenure.agent.state.cell import BIAS
+from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.scale import Scale
+from tenure.agent.values.sources import Sources
 from tenure.agent.values.value import Value
 
 PLAN_STEP = 0.9  # for a state of two features
 CROWDING = 0.68  # the power of their number by which it falls
 TEMPERATURE, AVERAGE_TEMPERATURE = 0.02, 0.01  # τ under each objective, in spans
-COLDEST = 0.35  # of those
-NOVELTY = 4.0  # logits added to an action never tried here
-CONVICTION = 4.0  # the most logits that the model can take from such an action
+COLDEST = 0.35  # of τ, where outcomes are random: chance narrows the gaps between actions, and explores by itself
+CONVICTION = 4.0  # the most logits that the models can take from an action that has not been tried
+SURE_CONVICTION = 10.0  # and further logits, where they have one feature to learn from and one outcome to learn
 ENDING = 0.5  # the chance of going on, below which what follows an action counts for less
-URGENT_SHARE, UNIFORM_SHARE = 0.6, 0.15  # of the planned states, where states are sparse; the rest are recent
-RUN = 16  # the mean length of a run of recent states, which are planned from backwards
+OFFER = 4.0  # spans that the best offer counts for, which makes a wasted step cost about ten logits
 
 
 class Planner(Part):
-    """Approximate value iteration on remembered states: v(s) moves towards Σ π(a|s) b(s, a), where
+    """Approximate value iteration on remembered states. v and u each move towards Σ π(a|s) b(s, a), where
 
-        π = softmax(θᵀx - loss + novelty / (1 + tries)),    loss = min((max b - b) / τ, conviction √(1 + tries))
+        π = softmax(θᵀx - min((max m - m) / τ, conviction √(1 + tries)))
+        m = (1 - sway) ((1 - lost) bᵥ + weight · bᵤ) + sway · Φ
 
-    So the model acts at once, θ learns what the model gets wrong, and one bad outcome rules no action out.
+    So the models act at once, θ learns what they get wrong, and one bad outcome rules no action out.
     """
 
     models: ActionModels
-    options: Options
-    subproblems: Subproblems
-    option_models: OptionModels
+    optimism: Optimism
+    offers: Offers
     search: SearchControl
+    sources: Sources
+    sightings: Sightings
     actor: Actor
     value: Value
     scale: Scale
-    determinism: Determinism
-    pool: Pool
-    history: History
     tenure: Tenure
-    random: Random
 
     def __init__(self, backups: int, with_options: bool, **parts: Part) -> None:
         super().__init__(**parts)
-        self.backups, self.with_options = backups, with_options and self.options.count > 0
-        self.best = torch.zeros(len(self.tenure.holder), dtype=torch.int64)  # o(s) of §2.1, for each landmark
+        self.backups, self.with_options = backups, with_options
         self.done = scalar(0)
-        self.won_by_options = scalar(0)
-        self.option_evaluations = scalar(0)
-        self.cursor = scalar(0)  # the remembered time that was last planned from
 
-    def _action_values(self, x: Tensor, tries: Tensor, prices: Tensor, cached: bool) -> Tensor:
-        """b(s, a) [actions]."""
+    def plan(self) -> None:
+        """Makes this step's backups."""
+        for _ in range(self.backups):
+            x = self.search.next_state()
+            if len(x):
+                self.back_up(x)
+
+    def back_up(self, x: Tensor) -> Tensor:
+        """Backs up v and u at x, and returns the logits of π there."""
+        if not self.backups:
+            return self.actor.preferences(0, x)
+        tries, untried = self.models.familiarity(x)
+        prices, hopes = self.models.prices(self.value.discount), self.optimism.prices()
+        if self.scale.span:  # until the first reward, every worth is zero
+            self.models.reprice(x, prices)
+        self.optimism.reprice(x, hopes)
+        values, hopes = self.action_values(x, tries, prices, True), self.optimism.backed_up(x, hopes, untried, True)
+        merits, option, sway = self._copy(values), NOBODY, 0.0
+        if self.with_options:
+            self.offers.contest(x, prices, merits)
+            option, sway = self.offers.winner(x)
+        if option != NOBODY:
+            self.offers.note(option, sway > 0.5)
+        logits = self._logits(x, tries, merits, hopes, option, sway)
+
+        policy, step = softmax(logits), PLAN_STEP * (2 / max(2, len(x))) ** CROWDING
+        change = step * (self.target(policy, values, merits) - self.value.predict(x))
+        hope = step * (dot(policy, hopes) - self.optimism.predict(x))
+        self.value.shift(x, change)
+        self.optimism.shift(x, hope)
+        urgency = (1 - self.sources.lost()) * abs(change) + self.optimism.weight() * abs(hope)
+        self.search.changed(VALUE, self.search.landmark(x), urgency / self.optimism.span())
+        self.done += 1
+        return logits
+
+    def target(self, policy: Tensor, values: Tensor, with_options: Tensor) -> float:
+        """Of v. A max over a wrong model could only raise it, and an option's value would go stale in it."""
+        return dot(policy, values)
+
+    def logits(self, x: Tensor, optimistic: bool) -> Tensor:
+        """The logits of π [actions], with no backup."""
+        if not self.backups:
+            return self.actor.preferences(0, x)
+        (tries, untried), prices = self.models.familiarity(x), self.models.prices(self.value.discount)
+        merits, option, sway = self.action_values(x, tries, prices, False), NOBODY, 0.0
+        hopes = self.optimism.backed_up(x, self.optimism.prices(), untried, False)
+        multiply(hopes, 1.0 * optimistic)
+        if self.with_options:
+            self.offers.challenge(x, prices, merits, NOBODY)
+            option, sway = self.offers.winner(x)
+        return self._logits(x, tries, merits, hopes, option, sway)
+
+    def action_values(self, x: Tensor, tries: Tensor, prices: Tensor, cached: bool) -> Tensor:
+        """bᵥ(s, a) [actions], within what is possible."""
         v, values = self.value.predict(x), self.models.all_backed_up(x, prices, cached)
         for a in range(len(values)):
             if not tries[a]:
                 values[a] = v
             elif self.models.endings[a] and not self.value.average:
                 values[a] = self._within_episode(a, x, float(values[a]))
+            values[a] = self.value.capped(float(values[a]))
         return values
-
-    def _challenge(self, x: Tensor, prices: Tensor, values: Tensor, challenger: int) -> tuple[int, float, int]:
-        """Raises `values` by b(s, o) for the stored best option and one other (§2.1), each behind its first action.
-
-        Returns the better of the two or NOBODY, its value, and how many were evaluated.
-        """
-        incumbent, winner, best, evaluated = int(self.best[self.search.landmark(x)]), NOBODY, -math.inf, 0
-        for option in (incumbent, incumbent if challenger == NOBODY else challenger):
-            if not self.options.exists(option) or not self.option_models.is_trusted(option):
-                continue
-            z = self.tenure.places(x)
-            if option == incumbent == winner or self.subproblems.stopping(option, z) > 0.5:
-                continue
-            value = self.value.predict(x) + self.option_models.offer(option, z, prices)
-            action = largest(self.subproblems.preferences(option, z))
-            values[action] = max(float(values[action]), value)
-            evaluated += 1
-            if value > best:
-                winner, best = option, value
-        return winner, best, evaluated
 
     def _within_episode(self, action: int, x: Tensor, value: float) -> float:
         """An action that ends the episode is worth its reward, whatever the model makes of the features after it.
@@ -105,84 +127,23 @@ class Planner(Part):
         reward, scale = self.models.expected_reward(action, x), self.scale
         return min(max(value, reward + room * scale.low), reward + room * scale.high)
 
-    def logits(self, x: Tensor, novelty: bool) -> Tensor:
-        """The logits of π [actions]."""
-        if not self.backups:
-            return self.actor.preferences(0, x)
-        tries, prices = self.models.tries(x), self.models.prices(self.value.discount)
-        values = self._action_values(x, tries, prices, False)
-        if self.with_options:
-            self._challenge(x, prices, values, NOBODY)
-        return self._logits(x, tries, values, novelty)
+    def _copy(self, values: Tensor) -> Tensor:
+        copy = self.models.blank(len(values))
+        add_scaled(copy, values, 1.0)
+        return copy
 
-    def back_up(self, x: Tensor, novelty: bool) -> Tensor:
-        """Backs up x, and returns the logits of π there."""
-        if not self.backups:
-            return self.actor.preferences(0, x)
-        tries, prices = self.models.tries(x), self.models.prices(self.value.discount)
-        self.models.reprice(x, prices)
-        values, landmark = self._action_values(x, tries, prices, True), self.search.landmark(x)
-        if self.with_options:
-            top = float(values[largest(values)])
-            winner, best, evaluated = self._challenge(x, prices, values, self.random.below(self.options.count))
-            self.option_evaluations += evaluated
-            if winner != NOBODY:
-                self.best[landmark] = winner
-            if best > top:
-                self.won_by_options += 1
-                self.options.credit(winner, min(1.0, self.scale.in_spans(best - top)) / TURN, 1)
-        logits, step = self._logits(x, tries, values, novelty), PLAN_STEP * (2 / max(2, len(x))) ** CROWDING
-        change = step * (self.target(logits, values) - self.value.predict(x))
-        self.value.shift(x, change)
-        self.search.changed(VALUE, landmark, self.scale.in_spans(change))
-        self.done += 1
-        return logits
-
-    def _logits(self, x: Tensor, tries: Tensor, values: Tensor, novelty: bool) -> Tensor:
-        """Caps the `values` on the way."""
-        for a in range(len(values)):
-            values[a] = self.value.capped(float(values[a]))
-        logits, top = self.actor.preferences(0, x), float(values[largest(values)])
-        temperature = self._temperature(top)
+    def _logits(self, x: Tensor, tries: Tensor, values: Tensor, hopes: Tensor, option: int, sway: float) -> Tensor:
+        lost, span, merits = self.sources.lost(), self.optimism.span(), self.models.blank(len(values))
+        add_scaled(merits, values, (1 - lost) / span)
+        add_scaled(merits, hopes, self.optimism.weight() / span)
+        sure = self.sightings.last_sure
+        warmth = min(1.0, max(COLDEST, sure, abs(float(merits[largest(merits)]))))
+        if option != NOBODY:
+            multiply(merits, 1 - sway)
+            add_scaled(merits, self.offers.after_actions(option, x), OFFER * sway)
+        logits, top = self.actor.preferences(0, x), float(merits[largest(merits)])
+        temperature = AVERAGE_TEMPERATURE if self.value.average else TEMPERATURE * warmth
+        conviction = CONVICTION + SURE_CONVICTION * self.search.focus * sure
         for a in range(len(logits)):
-            loss = min(self.scale.in_spans(top - float(values[a])) / temperature, CONVICTION * math.sqrt(1 + tries[a]))
-            logits[a] += novelty * NOVELTY / (1 + tries[a]) - loss
+            logits[a] -= min((top - float(merits[a])) / temperature, conviction * math.sqrt(1 + tries[a]))
         return logits
-
-    def _temperature(self, top: float) -> float:
-        """τ. Chance narrows the gaps between actions, and explores by itself, so a random world gets a lower one."""
-        warmth = max(COLDEST, self.determinism.degree())
-        if self.value.average:
-            return AVERAGE_TEMPERATURE * warmth
-        return TEMPERATURE * min(1.0, max(warmth, abs(self.scale.in_spans(top))))
-
-    def target(self, logits: Tensor, values: Tensor) -> float:
-        return dot(softmax(logits), values)
-
-    def plan(self, paid: bool) -> None:
-        """Makes this step's backups. After a payment, the recent states are those that led to it."""
-        if paid:
-            self.cursor = self.history.now
-        for _ in range(self.backups):
-            draw, landmark = self.random.uniform() if self.search.sparse else 1.0, NOBODY
-            if draw < URGENT_SHARE:
-                landmark = self.search.pop_urgent(VALUE)
-            elif draw < URGENT_SHARE + UNIFORM_SHARE:
-                landmark = self.search.draw()
-            x = self._recent() if landmark == NOBODY else self.search.state(landmark)
-            if len(x):
-                self.back_up(x, True)
-
-    def _recent(self) -> Tensor:
-        """A state of the history; no features if no known action was taken there."""
-        history = self.history
-        self.cursor -= 1
-        if self.cursor <= history.now - history.reach() or self.random.chance(1 / RUN):
-            self.cursor = history.now - self.random.below(history.reach())
-        time = self.cursor
-        x = self.pool.recall(time)
-        if history.action(time) <= NO_ACTION:
-            return x[:0]
-        y = self.pool.recall(time + 1)
-        self.models.refresh(history.action(time), x, y[:0] if history.terminated(time) else y)
-        return x

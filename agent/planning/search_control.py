@@ -4,18 +4,21 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, at_most, largest
+from tenure.agent.kernels.primitives import add_scaled, at_most, greatest, largest
 from tenure.agent.kernels.random import Random
 from tenure.agent.learning.head import Head
 from tenure.agent.models.actions import ActionModels
-from tenure.agent.state.cell import BIAS
+from tenure.agent.state.cell import NO_ACTION
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
 
-VALUE, OPTIONS, CURIOSITY = range(3)  # queues
+VALUE, MODELS, OPTIONS = range(3)  # queues; each option has one of its own, from the last on
+URGENT_SHARE, UNIFORM_SHARE = 0.6, 0.15  # of the planned states, at a focus of 1; the rest are recent ones
+FOCUSED = 3.0  # settled features, up to which a landmark stands for one state
+RUN = 16  # the mean length of a run of recent states, which are planned from backwards
+CHANGE_URGENCY = 0.02  # of a squared error in the expected features
 NOT_URGENT = 0.001
-SPARSE = 6.0  # settled features on at a time, below which a landmark mostly stands for one state
 
 
 class SearchControl(Head):
@@ -23,6 +26,7 @@ class SearchControl(Head):
 
     A state's landmark is the place of its rarest tenured feature. Each landmark keeps the last state that it stood for.
     When a landmark's value changes, those that lead to it become more urgent, in proportion to the model's chance.
+    The more states a landmark stands for, the more often a recent state is taken instead.
     """
 
     models: ActionModels
@@ -31,23 +35,16 @@ class SearchControl(Head):
     tenure: Tenure
     random: Random
 
-    def __init__(self, **parts: Part) -> None:
+    def __init__(self, options: int, **parts: Part) -> None:
         super().__init__(**parts)
         places = len(self.tenure.holder)
         self.states = torch.zeros(places, self.history.features.shape[1], dtype=torch.int32)
         self.sizes = torch.zeros(places, dtype=torch.int64)
         self.times = torch.zeros(places, dtype=torch.int64)
         self.flow = torch.zeros(places, places)  # [to, from]
-        self.urgency = torch.zeros(3, places)
-        self.sparse = scalar(0)
-
-    def review(self) -> None:
-        """Notes whether states are sparse. If not, a landmark stands for too many to guide planning or curiosity."""
-        on = 0.0
-        for i in range(self.pool.size):
-            if self.pool.is_read(i) and self.models.is_settled(i):
-                on += float(self.pool.count[i])
-        self.sparse = bool(on < SPARSE * self.pool.count[BIAS])
+        self.urgency = torch.zeros(OPTIONS + options, places)
+        self.cursor = scalar(0)  # the remembered time that was last planned from
+        self.focus = scalar(1.0)  # how nearly the last landmark stood for just its state
 
     def landmark(self, x: Tensor) -> int:
         """The bias has tenure for life, so every state has one."""
@@ -64,15 +61,49 @@ class SearchControl(Head):
             self.states[here, k] = x[k]
         self.sizes[here], self.times[here] = len(x), self.history.now - 1
         self.urgency[VALUE, here] += abs(surprise)
-        self.urgency[OPTIONS, here] += abs(surprise)
+        for queue in range(len(self.urgency)):
+            self.urgency[queue, here] += CHANGE_URGENCY * self.models.change_error
+        self.focus = min(1.0, FOCUSED / len(self.models.settled(x)))
         if len(y) and self.landmark(y) != here:
             there = self.landmark(y)
             self.flow[there, here] = self.models.chance(action, x, there)
+
+    def rewind(self) -> None:
+        """The next recent states will be those that led to the present one."""
+        self.cursor = self.history.now
+
+    def next_state(self) -> Tensor:
+        """The state to back v up at. It has no features if the draw found none."""
+        draw, landmark = self.random.uniform() / self.focus, NOBODY
+        if draw < URGENT_SHARE:
+            landmark = self.pop_urgent(VALUE)
+        elif draw < URGENT_SHARE + UNIFORM_SHARE:
+            landmark = self.draw()
+        return self._recent() if landmark == NOBODY else self.state(landmark)
+
+    def _recent(self) -> Tensor:
+        """A state of the history; no features if no known action was taken there."""
+        history = self.history
+        self.cursor -= 1
+        if self.cursor <= history.now - history.reach() or self.random.chance(1 / RUN):
+            self.cursor = history.now - self.random.below(history.reach())
+        time = self.cursor
+        x = self.pool.recall(time)
+        if history.action(time) <= NO_ACTION:
+            return x[:0]
+        y = self.pool.recall(time + 1)
+        self.models.refresh(history.action(time), x, y[:0] if history.terminated(time) else y)
+        return x
 
     def changed(self, queue: int, landmark: int, change: float) -> None:
         self.urgency[queue, landmark] = 0
         if abs(change) > NOT_URGENT:
             add_scaled(self.urgency[queue], self.flow[landmark, : self.tenure.used], abs(change))
+
+    def most(self, queue: int) -> float:
+        """The greatest urgency in the queue, or 0 if nothing is urgent."""
+        most = greatest(self.urgency[queue, : self.tenure.used])
+        return most if most > NOT_URGENT else 0.0
 
     def pop_urgent(self, queue: int) -> int:
         """A landmark, which leaves the queue; or NOBODY."""

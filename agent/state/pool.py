@@ -40,6 +40,7 @@ class Pool(Part):
         self.read_from[BIAS] = 0
         self.read_from[self.state.first_input : self.state.first_unit] = self.encoder.fine * FOREVER
         self.last_on = torch.zeros(self.state.size, dtype=torch.int64)
+        self.on_before = torch.zeros(self.state.size, dtype=torch.int64)  # the time before that
         self.count = torch.zeros(self.state.size, dtype=torch.float64)  # of the steps on, fading over HORIZON
         self.company = torch.zeros(
             self.state.size, dtype=torch.float64
@@ -52,6 +53,8 @@ class Pool(Part):
         """Counts the features of the history's newest state."""
         add_at(self.count, on, 1)
         add_at(self.company, on, len(on) - 1)
+        for i in on:
+            self.on_before[i] = self.last_on[i]
         put(self.last_on, on, self.history.now)
 
     def fade(self, steps: int) -> None:
@@ -95,7 +98,7 @@ class Pool(Part):
         self.state.wire(i, literals, reset, hold)
         self._count_dependants(i, 1)
         self.ids[i], self.born[i], self.read_from[i] = self.state.size + self.made, self.history.now + 1, FOREVER
-        self.count[i] = self.company[i] = self.last_on[i] = 0
+        self.count[i] = self.company[i] = self.last_on[i] = self.on_before[i] = 0
         self.made += 1
         by_id = full(literals, LITERALS, 0)
         for k in range(LITERALS):

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_to_first, dot, full, least, multiply, shares
+from tenure.agent.kernels.primitives import add_to_first, dot, least, multiply, shares
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.head import Head
 from tenure.agent.learning.step_sizes import StepSizes
@@ -42,19 +42,26 @@ class Value(Head):
         self.gvf = GVF(1, self.pool.size, 1, LAMBDA)
         self.step_sizes = StepSizes(1, self.pool.size, VALUE_STEP, VALUE_STEP, VALUE_META_STEP)
         self.rate = scalar(0.0)  # R̄
+        self.origin, self.has_origin = scalar(0.0), scalar(0)  # the reward from which all others are measured
         self.level = scalar(0.0)  # the mean value of recent states
         self.step_cost = scalar(0.0)  # what a backup takes for R̄
         self.squared_error = scalar(0.0)
+
+    def from_origin(self, reward: float) -> float:
+        """A constant added to every reward means nothing to the average objective, so the first reward counts as 0."""
+        if self.average and self.training and not self.has_origin:
+            self.origin, self.has_origin = reward, 1
+        return reward - self.origin
+
+    def payment(self, reward: float) -> float:
+        """The reward, if it is above both zero and the usual rate; otherwise 0."""
+        return reward if reward > max(0.0, self.rate) else 0.0
 
     def predict(self, x: Tensor) -> float:
         return self.gvf.predict(0, x)
 
     def weight(self, i: int) -> float:
         return float(self.gvf.weights[0, i, 0])
-
-    def blank(self, size: int) -> Tensor:
-        """A vector of zeros, of the weights' kind."""
-        return full(self.gvf.weights, size, 0.0)
 
     def capped(self, value: float) -> float:
         """`value`, within what the returns seen so far allow (§7)."""

@@ -3,4 +3,3 @@ objective: average
 as_printed: true
 options:
   off_policy: rho
-  follow: false

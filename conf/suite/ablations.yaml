@@ -1,13 +1,10 @@
 # @package _global_
-tasks: [moving_goal, recurring_goals, door_key_6x6, t_maze]
-budgets: {door_key_6x6: 30000}
-seeds: 5
+tasks: [recurring_goals, door_key_6x6, breakout]
+budgets: {door_key_6x6: 30000, breakout: 30000}
+seeds: 3
 settings:
   - default
   - no_planning
   - no_options
-  - agent.options.follow=false
-  - agent.options.plan=false
-  - agent.options.curate=false
-  - logistic
-  - paper
+  - agent.options.follow=true
+  - agent.options.subproblem=reward_respecting

@@ -1,5 +1,5 @@
 # @package _global_
 report: options
-tasks: [moving_goal, empty, door_key]
+tasks: [moving_goal, door_key_6x6]
 steps: 15000
 seeds: 5

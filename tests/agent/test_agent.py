@@ -15,8 +15,8 @@ from tenure.agent.core import REVIEW
 from .support import BACKENDS, STEPS, TABULAR, Corridor, Life, build, changed, mature, snapshot
 
 # What acting changes: the recurrent state, the random stream, and the record of the last choice.
-ACTING = ("state.signals", "state.timers", "state.gated.", "random.", "behaviour.", "habituation.", "questions.answers")
-ACTING += ("action", "recorded")
+ACTING = ("state.signals", "state.timers", "state.gated.", "random.", "behaviour.", "sightings.", "questions.answers")
+ACTING += ("action", "recorded", "failed")
 
 
 def test_the_default_agent_needs_only_the_spaces():
@@ -155,6 +155,20 @@ def test_the_scale_of_the_rewards_changes_no_action(objective, factor):
     plain, scaled = Life(objective=objective), Life(objective=objective)
     scaled.world.pay *= factor
     assert (plain.go(1500) == scaled.go(1500)) == (factor > 0)
+
+
+@pytest.mark.parametrize("objective", ["episodic", "average"])
+def test_a_constant_added_to_every_reward_matters_only_to_the_episodic_objective(objective):
+    def life(shift):
+        agent = build(5, 2, TABULAR, objective=objective)
+        cell, actions = 0, [agent.start(0)]
+        for _ in range(500):
+            cell = (cell + actions[-1]) % 5
+            actions.append(agent.step(shift + (cell == 4) * actions[-1], cell, False, False))
+        return actions, agent.statistics()["value/reward_rate"] - shift
+
+    (actions, rate), (shifted, shifted_rate) = life(0), life(-100)
+    assert (actions == shifted and rate == pytest.approx(shifted_rate)) == (objective == "average")
 
 
 @pytest.mark.parametrize("costs", [(-1, -2), (-2, -1)])

@@ -103,6 +103,11 @@ def test_an_edited_configuration_stops_steps_and_saves(edit, tmp_path):
     assert life.agent.steps == 1 and not list(tmp_path.iterdir())
 
 
+def test_no_discount_gets_a_warning_at_the_start():
+    with pytest.warns(UserWarning, match="agent.discount=1 .* use 0.99"):
+        build(2, 2, discount=1)
+
+
 def test_the_agent_runs_with_numbas_compiler_switched_off(monkeypatch):
     monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
     assert Life().go(3) == Life(backend="torch").go(3)
@@ -160,6 +165,7 @@ def test_the_estimate_of_memory_is_right_within_a_factor_of_two(settings, monkey
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:with agent.discount=1")
 def test_an_agent_lives_at_the_limits_of_its_settings(settings):
     life = Life(settings)
     life.go(1500)

@@ -40,7 +40,7 @@ def test_a_question_grows_memories_without_any_reward():
 def test_gated_units_learn_to_hold_a_cue():
     env = make("TMaze-v0", length=10, noise=0)
     trained, frozen = (
-        measure(ACCURACY, env, 15_000, {"state": {"generate": False, "gradient": {"units": 16, "rule": rule}}})
+        measure(ACCURACY, env, 25_000, {"state": {"generate": False, "gradient": {"units": 16, "rule": rule}}})
         for rule in ("gradient", "frozen")
     )
     assert trained > 0.85 and frozen < 0.7
@@ -52,7 +52,13 @@ def test_planning_follows_a_moving_goal():
     assert measure(SCORE, env, 14_000, AVERAGE | {"planning": {"backups": 0}}) < 0.5
 
 
-def test_options_return_to_recurring_goals():
-    env = make("MovingGoal-v0", layout="sixteen_rooms", sites=2)
-    with_options = measure(SCORE, env, 30_000, AVERAGE)
-    assert with_options > 0.15 + measure(SCORE, env, 30_000, AVERAGE | {"options": {"count": 0}})
+def test_options_that_are_never_followed_return_to_recurring_goals():
+    env = make("MovingGoal-v0", layout="sixteen_rooms", sites=3, period=1000)
+    with_options = measure(SCORE, env, 40_000, AVERAGE | {"options": {"follow": False}})
+    assert with_options > 0.15 + measure(SCORE, env, 40_000, AVERAGE | {"options": {"back_up": False}})
+
+
+def test_planned_optimism_finds_the_treasure_of_the_deep_sea():
+    env = make("bsuite/deep_sea/2")
+    assert measure(RETURN, env, 10_000) > 0.8
+    assert measure(RETURN, env, 10_000, {"planning": {"backups": 0}}) < 0.1

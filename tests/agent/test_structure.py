@@ -50,7 +50,7 @@ def test_a_part_has_one_owner_and_gets_just_what_it_declares():
 def test_a_question_changes_nothing():
     agent = mature().agent
     before, x = snapshot(agent), features(agent, Corridor().reset())
-    agent.planner.logits(x, True), agent.value.predict(x), agent.statistics()
+    agent.planner.logits(x, True), agent.offers.winner(x), agent.value.predict(x), agent.statistics()
     for models in (agent.models, agent.option_models):
         models.backed_up(0, x)
     assert not changed(before, agent)

@@ -45,7 +45,7 @@ DEFAULTS = {
     "planning.models": "linear",
     "options.count": 8,
     "options.back_up": True,
-    "options.follow": True,
+    "options.follow": False,  # it was True; a default of learning may change, while each value keeps its meaning
     "options.plan": True,
     "options.curate": True,
     "options.off_policy": "tree_backup",
@@ -55,6 +55,7 @@ DEFAULTS = {
 QUESTION = {"cumulant": "junction", "discount": 0.5, "stop": "reward", "action": 1, "response": 0, "threshold": 0.9}
 CHANGES = [
     {"objective": "average"},
+    {"options.follow": True},
     {"discount": 0.9},
     {"backend": "torch", "device": "cpu"},
     {"backend": "torch", "planning.models": "logistic"},

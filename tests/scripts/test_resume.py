@@ -28,11 +28,11 @@ def test_a_resumed_run_equals_an_unbroken_one(tenure, runs, task):
 
 
 def test_a_run_resumes_in_the_middle_of_an_option(tenure, runs):
-    task = "env=moving_goal env.kwargs.period=500 agent.state.places=128 log_every=1000"
+    task = "env=moving_goal env.kwargs.period=500 agent.state.places=128 agent.options.follow=true log_every=1000"
     tenure(f"train {task} steps=4000 out=whole")
     env = make("MovingGoal-v0", period=500)
     agent = Agent(env.observation_space, env.action_space, load("whole").config)
-    followed = [agent.pursuit.steps for _ in islice(interact(agent, env, Position(0)), 3900)]
+    followed = [agent.behaviour.steps_followed for _ in islice(interact(agent, env, Position(0)), 3900)]
     step = next(k for k in range(2, 3900) if followed[k] - followed[k - 2] == 2)  # it chose at k, and at k + 1
     tenure(f"train {task} steps={step} out=broken")
     tenure("train steps=4000 out=broken resume=true")

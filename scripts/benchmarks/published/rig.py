@@ -179,9 +179,11 @@ class Rig(Part):
             surprise = self.models.learn(action, x, reward, y) if work & LEARN_MODELS else 0.0
             self.search.record(x, action, y, self.scale.in_spans(surprise))
             if work & LEARN_OPTION:
-                self.options.learn(x, action, stream.chances[t], reward, y, 0)
+                self.options.learn(x, action, stream.chances[t], reward, 0.0, y, 0)
             if work & PLAN_VALUES:
-                self.planner.plan(reward > 0)
+                if reward > 0:
+                    self.search.rewind()
+                self.planner.plan()
             if work & PLAN_OPTION:
                 self.option_planner.plan(self.planner.backups)
 

@@ -35,8 +35,11 @@ def test_both_backends_live_the_same_first_steps():
     "settings",
     [
         {},
-        {"objective": "average", "options": {"off_policy": "tdrc", "stopping": "mixed"}},
-        {"state": {"gradient": {"rule": "crossprop"}, "places": 8}, "options": {"off_policy": "emphatic"}},
+        {"objective": "average", "options": {"off_policy": "tdrc", "stopping": "mixed", "follow": True}},
+        {
+            "state": {"gradient": {"rule": "crossprop"}, "places": 8},
+            "options": {"off_policy": "emphatic", "subproblem": "reward_respecting"},
+        },
         {"planning": {"models": "logistic"}},
         {"as_printed": True, "objective": "average", "options": {"off_policy": "rho"}},
     ],
@@ -57,15 +60,15 @@ def test_both_backends_take_the_same_step_at_any_age(settings):
 
 def test_a_subclass_with_attributes_of_its_own_needs_no_compilation():
     class Counting(Agent):
-        count = 0
+        calls = 0
 
         def step(self, *arguments):
-            self.count += 1
+            self.calls += 1
             return super().step(*arguments)
 
     life = mature()
     twin = life.continued_by(Counting.from_checkpoint(life.agent.checkpoint()))
-    assert twin.go(5) == life.go(5) and twin.agent.count == 5
+    assert twin.go(5) == life.go(5) and twin.agent.calls == 5
     assert twin.agent._advance.__self__.compiled is life.agent._advance.__self__.compiled
 
 

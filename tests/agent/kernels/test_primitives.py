@@ -60,6 +60,7 @@ ARGUMENTS = {
     "least": lambda d: (d.real(d.n), d.some),
     "dot": lambda d: (d.real(d.m), d.real(d.width - 1)),
     "add_scaled": lambda d: (d.real(d.m), d.real(d.width), d.real()),
+    "greatest": lambda d: (abs(d.real(d.n)),),
     "largest": lambda d: (d.real(d.n).round(),),  # with ties
     "clip": lambda d: (d.real(d.n), -abs(d.real()), abs(d.real())),
     "multiply": lambda d: (d.real(d.n), d.real()),

@@ -102,7 +102,8 @@ def test_an_action_that_ends_the_episode_is_worth_its_reward_whatever_the_model_
     start, end = features(agent, 0), features(agent, 1)
     agent.value.gvf.weights[0, start[1]] = 0.5
     agent.models.change.weights[action, end[1], agent.tenure.place[start[1]]] += 1  # as if it led back to the start
-    (value,) = agent.planner._action_values(end, agent.models.tries(end), agent.models.prices(0.97), False).tolist()
+    tries, prices = agent.models.familiarity(end)[0], agent.models.prices(agent.value.discount)
+    (value,) = agent.planner.action_values(end, tries, prices, False).tolist()
     assert (value == pytest.approx(0.2, abs=0.05)) != as_printed
 
 

@@ -64,3 +64,17 @@ def test_options_go_neither_to_twins_nor_to_features_that_are_seldom_seen():
     goals = agent.subproblems.goal
     served = set(agent.tenure.holders(goals[goals >= 0]).tolist())
     assert [len(served & set(features(agent, (state, state)).tolist())) for state in range(9)] == [1] * 8 + [0]
+
+
+@pytest.mark.parametrize("subproblem", ["reach", "reward_respecting"])
+def test_only_a_reward_respecting_option_takes_the_longer_way_that_pays(subproblem):
+    """From 0, action 0 leads straight to 2, and action 1 there by way of 1, for a reward. Then the episode ends."""
+    agent = build(4, 2, TABULAR, options={"count": 1, "curate": False, "subproblem": subproblem})
+    ways = [([0, 2, 3], [0, 0], [0, 0])] + [([0, 1, 2, 3], [1, 0, 0], [1, a, a]) for a in (0, 1)]
+    agent.watch([0, 1, 2, 3], [0, 0, 0], [1, 0, 0], terminated=True)
+    start, goal = (agent.tenure.places(features(agent, state)) for state in (0, 2))
+    agent.option_curator.adopt(0, int(goal[1]))
+    for way in ways * 300:
+        agent.watch(*way, terminated=True)
+    assert agent.subproblems.goal[0] == goal[1]
+    assert agent.subproblems.policy(0, start).argmax() == (subproblem == "reward_respecting")
