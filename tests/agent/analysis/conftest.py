@@ -3,12 +3,12 @@ import pytest
 from tenure.agent import Agent, AgentConfig
 from tenure.envs import make
 
-ROOM = {"layout": ["....."] * 3, "period": 10**6}  # the goal stays where the models have learned it
+ROOM = {"layout": ["....."] * 3, "period": 500}
 
 
-def trained(env, steps, **settings):
+def trained(env, steps, seed=0, **settings):
     settings["state"] = {"capacity": 192, "places": 64} | settings.get("state", {})
-    agent = Agent(env.observation_space, env.action_space, AgentConfig.from_dict(settings), seed=0)
+    agent = Agent(env.observation_space, env.action_space, AgentConfig.from_dict(settings), seed=seed)
     action = agent.start(env.reset(seed=0)[0])
     for _ in range(steps):
         observation, reward, terminated, truncated, _ = env.step(action)

@@ -40,20 +40,27 @@ def test_a_replay_gives_the_features_and_predictions_of_online_steps(maze_agent,
     assert replayed.predictions["pay"].tolist() == pytest.approx([answer for _, answer in online], abs=1e-4)
 
 
-def test_an_option_does_what_its_model_projects(room_agent, room):
-    options, lengths = analysis.options(room_agent), []
+def projection_error(agent, room):
+    """Of the surest option's duration, over that of a constant."""
+    options, lengths = analysis.options(agent), []
     option = options["doubt"].idxmin()
     for cell in range(15):
         room.reset(seed=0)
         room.unwrapped.cell = cell
-        run = analysis.run_option(room_agent, option, room, [cell])
+        run = analysis.run_option(agent, option, room, [cell])
         lengths.append(run.outcome.loc["duration"])
         assert run.end == "stopped" and run.outcome.loc["duration", "actual"] == len(run.actions)
         assert run.features.loc[options["feature"][option], "actual"] == 1
-    projections = analysis.replay(room_agent, [cell]).projections.loc[0, option]
+    projections = analysis.replay(agent, [cell]).projections.loc[0, option]
     assert projections[run.features.index].tolist() == run.features["projected"].tolist()
     projected, actual = np.array(lengths).T
-    assert np.median(abs(projected - actual)) < 0.6 * np.median(abs(projected.mean() - actual))
+    return np.median(abs(projected - actual)) / np.median(abs(projected.mean() - actual))
+
+
+def test_an_option_does_what_its_model_projects(train, room):
+    """A run that meets the goal is sent anywhere, so one agent's figure is noisy."""
+    agents = [train(room, 6000, seed, objective="average") for seed in range(3)]
+    assert np.median([projection_error(agent, room) for agent in agents]) < 0.6
 
 
 def test_analysis_changes_neither_the_agent_nor_any_random_stream(room_agent, room):
