@@ -41,12 +41,12 @@ def test_a_replay_gives_the_features_and_predictions_of_online_steps(maze_agent,
 
 
 def projection_error(agent, room):
-    """Of the surest option's duration, over that of a constant."""
-    options, lengths = analysis.options(agent), []
+    """Of the surest option's duration, over that of a constant, with the goal where the agent last knew it."""
+    options, lengths, goal = analysis.options(agent), [], room.unwrapped.goal
     option = options["doubt"].idxmin()
     for cell in range(15):
         room.reset(seed=0)
-        room.unwrapped.cell = cell
+        room.unwrapped.cell, room.unwrapped.goal = cell, goal
         run = analysis.run_option(agent, option, room, [cell])
         lengths.append(run.outcome.loc["duration"])
         assert run.end == "stopped" and run.outcome.loc["duration", "actual"] == len(run.actions)
@@ -59,8 +59,8 @@ def projection_error(agent, room):
 
 def test_an_option_does_what_its_model_projects(train, room):
     """A run that meets the goal is sent anywhere, so one agent's figure is noisy."""
-    agents = [train(room, 6000, seed, objective="average") for seed in range(3)]
-    assert np.median([projection_error(agent, room) for agent in agents]) < 0.6
+    errors = [projection_error(train(room, 5990, seed, objective="average"), room) for seed in range(3)]
+    assert np.median(errors) < 0.6
 
 
 def test_analysis_changes_neither_the_agent_nor_any_random_stream(room_agent, room):
