@@ -59,7 +59,7 @@ class ActionModels(ExpectationModels):
         """Learns from one step. Returns the surprise: the error in the backed-up value."""
         add_at(self.visits[action], x, 1)
         self.endings[action] += len(y) == 0
-        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.sightings.last_sure
+        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.sureness()
         floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)
         surprise = self.reward_error = float(errors[0])
@@ -74,6 +74,9 @@ class ActionModels(ExpectationModels):
         surprise += error + self.value.discount * self.rest.fit(action, x, split, self.untenured_value(y))
         self.squared_error += max(ERROR_STEP, 1 / self.history.now) * (surprise * surprise - self.squared_error)
         return surprise
+
+    def sureness(self) -> float:
+        return self.sightings.last_sure
 
     def _reward_steps(self, action: int, x: Tensor, split: Tensor, floor: float) -> Tensor:
         """α for each of x. By rarity alone, conjunctions of noise would leave a lasting memory almost nothing."""

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from tenure.agent.kernels.primitives import add_at, dot, multiply, total
 from tenure.agent.models.actions import ActionModels
+from tenure.agent.state.sightings import SURENESS
 
 PERSISTENCE = 8.0  # the logit with which a feature is expected to stay as it is, before anything is learned
 LOGIT_STEP = 2 * PERSISTENCE  # so that a first visit can reverse that
@@ -16,6 +17,10 @@ class LogisticModels(ActionModels):
 
     Every x̂ʲ is a probability. But a backed-up value is no longer a sum over features, so it cannot be cached.
     """
+
+    def sureness(self) -> float:
+        """That of all actions. A logit takes large steps, which one action's run of like outcomes would bias."""
+        return (1 - self.sightings.usual) ** SURENESS
 
     def project(self, action: int, x: Tensor) -> Tensor:
         expected = total(self.change.weights[action], x, self.tenure.used)
