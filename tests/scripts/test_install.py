@@ -11,7 +11,7 @@ import pytest
 from numba.core.caching import UserWideCacheLocator
 from packaging.requirements import Requirement
 
-from tenure.agent import core
+from tenure.agent.kernels import inner
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("agent", "conf", "envs", "scripts")
@@ -53,8 +53,9 @@ def test_every_file_is_installed_and_every_command_works(tenure, shell, folder, 
     monkeypatch.delenv("PYTHONPATH", raising=False)
     # Numba must then use the user's cache. The checkout's compiled code is put there, which also saves a compilation.
     tenure("train env=switching_bandit agent.state.places=32 steps=1 out=warm")
-    cache = folder / "cache/numba" / UserWideCacheLocator.get_suitable_cache_subpath(packages / "tenure/agent/core.py")
-    shutil.copytree(Path(core.__file__).with_name("__pycache__"), cache)
+    entry = packages / "tenure/agent/kernels/inner.py"
+    cache = folder / "cache/numba" / UserWideCacheLocator.get_suitable_cache_subpath(entry)
+    shutil.copytree(Path(inner.__file__).with_name("__pycache__"), cache)
 
     Path("user_envs.py").rename("envs.py")
     Path("agent.py").write_text("raise ImportError('this is the agent.py of the user')")
