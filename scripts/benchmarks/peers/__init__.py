@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from tenure.scripts.benchmarks.peers import zoo
 from tenure.scripts.benchmarks.peers.wrappers import BudgetSpent, Reported, Steps, Vector
-from tenure.scripts.run.loop import RunError, Transition, make_env, seed_globals
+from tenure.scripts.run.loop import RunError, Transition, make_env, seed_plain
 
 STREAM_AC = "stream_ac"
 PEERS = {"ppo": "PPO", "recurrent_ppo": "RecurrentPPO", "dqn": "DQN", STREAM_AC: "stream AC(λ)"}
@@ -23,7 +23,7 @@ def train(
 ) -> None:
     """Train for exactly `steps` steps, summed over the peer's copies of `env`, and show `watch` each of them."""
     count = Steps(steps, watch)
-    seed_globals(seed)
+    seed_plain(seed)  # torch would add to the memory of a peer that needs none; the others seed it themselves
     with ExitStack() as copies, suppress(BudgetSpent):
 
         def make() -> gym.Env:
