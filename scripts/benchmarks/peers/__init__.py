@@ -15,7 +15,7 @@ from tenure.scripts.benchmarks.peers.wrappers import BudgetSpent, Reported, Step
 from tenure.scripts.run.loop import RunError, Transition, make_env, seed_plain
 
 STREAM_AC = "stream_ac"
-PEERS = {"ppo": "PPO", "recurrent_ppo": "RecurrentPPO", "dqn": "DQN", STREAM_AC: "stream AC(λ)"}
+PEERS = {"ppo": "PPO", "recurrent_ppo": "RecurrentPPO", "dqn": "DQN", "sac": "SAC", STREAM_AC: "stream AC(λ)"}
 
 
 def train(

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO and DQN and sb3-contrib's RecurrentPPO, built from an entry as the RL Zoo builds them."""
+"""Stable-Baselines3's PPO, DQN and SAC and sb3-contrib's RecurrentPPO, built from an entry as the RL Zoo builds them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +6,27 @@ from typing import Any
 import gymnasium as gym
 import torch
 from sb3_contrib import RecurrentPPO
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 
-_ALGORITHMS: dict[str, Any] = {"PPO": PPO, "RecurrentPPO": RecurrentPPO, "DQN": DQN}
+_ALGORITHMS: dict[str, Any] = {"PPO": PPO, "RecurrentPPO": RecurrentPPO, "DQN": DQN, "SAC": SAC}
+
+
+class MinAtarNetwork(BaseFeaturesExtractor):
+    """Sixteen 3 × 3 filters over the flattened board."""
+
+    def __init__(self, space: gym.spaces.Box) -> None:
+        super().__init__(space, 16 * 8 * 8)
+        self.filters = torch.nn.Conv2d(space.shape[0] // 100, 16, 3)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.filters(observations.unflatten(1, (10, 10, -1)).permute(0, 3, 1, 2)).relu().flatten(1)
+
+
+_OBJECTS = {"MinAtarNetwork": MinAtarNetwork, "RMSprop": torch.optim.RMSprop}
 
 
 def train(
@@ -43,4 +58,4 @@ def _read(value: Any) -> Any:
         return LinearSchedule(float(value.removeprefix("lin_")), 0.0, 1.0)
     if isinstance(value, str) and value.startswith("nn."):
         return getattr(torch.nn, value.removeprefix("nn."))
-    return value
+    return _OBJECTS.get(value, value) if isinstance(value, str) else value

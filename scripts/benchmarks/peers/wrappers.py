@@ -58,8 +58,8 @@ class Vector(gym.ObservationWrapper):
 
     def __init__(self, env: Reported) -> None:
         super().__init__(env)
-        if not isinstance(env.action_space, spaces.Discrete) or env.action_space.start:
-            raise RunError(f"the peers are set up for Discrete actions from 0, not {env.action_space}")
+        if not isinstance(env.action_space, spaces.Discrete | spaces.Box) or getattr(env.action_space, "start", 0):
+            raise RunError(f"the peers are set up for a Box, or for Discrete actions from 0, not {env.action_space}")
         seen: Any = env.observation_space
         self._seen = seen
         self._minigrid = isinstance(env.env, MiniGridCodes)

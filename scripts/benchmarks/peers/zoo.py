@@ -73,9 +73,36 @@ _DQN_ATARI: Settings = {
     "exploration_fraction": 0.1,
     "exploration_final_eps": 0.01,
 }
+# From examples/dqn.py of MinAtar (Young and Tian, 2019).
+_DQN_MINATAR: Settings = {
+    "policy": "MlpPolicy",
+    "policy_kwargs": {
+        "features_extractor_class": "MinAtarNetwork",
+        "net_arch": [128],
+        "optimizer_class": "RMSprop",
+        "optimizer_kwargs": {"alpha": 0.95, "momentum": 0.95, "centered": True, "eps": 0.01},
+    },
+    "learning_rate": 2.5e-4,
+    "batch_size": 32,
+    "buffer_size": 100_000,
+    "learning_starts": 5000,
+    "gamma": 0.99,
+    "target_update_interval": 1000,
+    "train_freq": 1,
+    "exploration_steps": 100_000,
+    "exploration_final_eps": 0.1,
+}
+_PPO_MUJOCO: Settings = {"policy": "MlpPolicy", "normalize": True, "gamma": 0.99}  # the library's defaults, normalised
+_SAC: Settings = {"policy": "MlpPolicy", "learning_starts": 10_000}  # the Zoo's MuJoCo entry
 
 
 def settings(peer: str, env_id: str) -> Settings:
+    if peer == "sac":
+        return _SAC
+    if peer == "dqn" and env_id.startswith("MinAtar/"):
+        return _DQN_MINATAR
+    if peer == "ppo" and env_id.startswith(("HalfCheetah", "Walker2d")):
+        return _PPO_MUJOCO
     if peer == "dqn":
         return _DQN_CART_POLE if "CartPole" in env_id else _DQN_ATARI
     if peer == "ppo":
