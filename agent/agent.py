@@ -4,26 +4,31 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import torch
 from gymnasium import Space
-from torch import Tensor
+from torch import Tensor, nn
 
-from tenure.agent import checkpoint, checks, schema
+from tenure.agent import checkpoint, checks, goals, plugins, schema
 from tenure.agent.config import AgentConfig
 from tenure.agent.core import GREEDY, REVIEW, SAMPLE, Core
 from tenure.agent.questions import resolve
 from tenure.agent.rules import Rules
 from tenure.agent.spaces import Actions, describe, rebuild
+from tenure.agent.spaces.actions import BadMask
 from tenure.agent.spaces.fitting import check_fit
 from tenure.agent.state.cell import NO_ACTION, UNKNOWN_ACTION
 from tenure.agent.state.encoder import BadEntry
+from tenure.agent.state.layout import Layout
 from tenure.agent.state.observations import Observations
+from tenure.agent.state.pictures import Vocabulary
 from tenure.agent.statistics import summarise
 
 LARGEST_REWARD = 1e30  # which leaves room for a return in float32
+_SAMPLE, _GREEDY = np.array([SAMPLE]), np.array([GREEDY])
 
 
 class Agent(Core):
@@ -49,30 +54,54 @@ class Agent(Core):
         checks.check_torch(config)
         describe(observation_space)
         observations, actions = Observations(observation_space), Actions(action_space)
-        checks.check_memory(observations.entries, len(actions), config)
-        questions = resolve(config.predictions, observations.entries, len(actions))
-        with torch.device("cpu"):  # whatever torch's default is, so that a seed means the same on every device
-            super().__init__(observations.entries, len(actions), questions, config, seed)
-            self._advance = _form(self, config.backend)
+        state = config.state
+        with torch.device("cpu"), torch.random.fork_rng(devices=[]):  # so that a seed means the same on every device
+            torch.default_generator.manual_seed(seed % 2**63)  # for what a plug-in draws
+            own = plugins.make(plugins.FeatureType, "state.features", state.features, observations.entries)
+            entries = observations.entries + own._entries
+            layout = Layout(entries, observations.grids, actions.names, state.filters, state.relations)
+            checks.check_memory(layout, config)
+            super().__init__(layout, own, resolve(config.predictions, layout), config, seed)
+            goals.pursue(self, config.options.goals)
+            self.vocabularies = nn.ModuleList(map(Vocabulary, observations.pictures.values()))
+            self._advance = _form(self, config)
             self.rules = Rules(self, config.state, seed)
         self.observation_space, self.action_space, self.config = observation_space, action_space, config
         self._unedited = checks.Unedited(config)
-        self._observations, self._actions = observations, actions
+        self._observations, self._actions, self._spare = observations, actions, len(own._entries)
         self._hooks = [
             hooks for u in (self.state, self.state.gated) for hooks in (u._forward_hooks, u._forward_pre_hooks)
         ]
         self.greedy = False
         self.to(config.device)
 
-    def start(self, observation: Any) -> Any:
-        """Begins an episode, abandoning any that is under way, and returns the first action."""
-        return self._actions[self._take(observation, 0.0, True, False, False, GREEDY if self.greedy else SAMPLE)]
+    def start(self, observation: Any, mask: Any = None) -> Any:
+        """Begins an episode, abandoning any that is under way, and returns the first action.
 
-    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool) -> Any:
+        A `mask` has a flag for each action, or for each value of each of its entries in turn: whether it is legal now.
+        """
+        return self._choose(observation, mask, 0.0, True, False, False)
+
+    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, mask: Any = None) -> Any:
         """Learns from the last action's outcome, plans, and returns the next action: None if the episode has ended."""
-        choice = GREEDY if self.greedy else SAMPLE
-        action = self._take(observation, reward, False, bool(terminated), bool(terminated or truncated), choice)
-        return None if action == NO_ACTION else self._actions[action]
+        if isinstance(terminated, np.ndarray) and terminated.size > 1:
+            raise ValueError(
+                "this is a step of a vector environment, and the agent learns from one stream: pass it one "
+                "environment, from gymnasium.make, with that one's spaces"
+            )
+        return self._choose(observation, mask, reward, False, bool(terminated), bool(terminated or truncated))
+
+    def _choose(self, observation: Any, mask: Any, reward: float, first: bool, terminated: bool, ended: bool) -> Any:
+        try:
+            legal = self._actions.everything if mask is None else self._actions.legal(mask)
+        except BadMask:
+            if not ended:  # at an end there is nothing to choose, so nothing need be legal
+                raise
+            legal = self._actions.everything
+        choice = self._take(observation, legal, _GREEDY if self.greedy else _SAMPLE, reward, first, terminated, ended)
+        if choice == NO_ACTION:
+            return None
+        return self._actions[self.action.tolist() if self._actions.factored else choice]
 
     def watch(
         self,
@@ -90,26 +119,36 @@ class Agent(Core):
         for name, given in (("rewards", rewards), ("actions", actions)):
             if given is not None and len(given) not in (last, last + 1):
                 raise ValueError(f"{last + 1} observations need {last} {name}, not {len(given)}")
-        taken: Iterable[int] = [UNKNOWN_ACTION] * last if actions is None else map(self._actions.index, actions[:last])
+        taken = [[UNKNOWN_ACTION]] * last if actions is None else map(self._actions.chosen, actions[:last])
         paid = [0.0, *([0.0] * last if rewards is None else rewards[:last])]
         answers, present = np.empty((len(self.config.predictions), last + 1)), self.questions.answers
-        for t, (observation, reward, action) in enumerate(zip(observations, paid, [*taken, NO_ACTION], strict=False)):
+        for t, (observation, reward, action) in enumerate(zip(observations, paid, [*taken, [NO_ACTION]], strict=False)):
             try:
-                self._take(observation, reward, t == 0, t == last and bool(terminated), t == last, action)
+                legal, ends = self._actions.everything, t == last
+                self._take(observation, legal, np.array(action), reward, t == 0, ends and bool(terminated), ends)
             except ValueError as error:
                 raise ValueError(f"at observation {t}: {error}") from error
             answers[:, t] = present.tolist()
         return dict(zip(self.config.predictions, answers, strict=True))
 
-    def _take(self, observation: Any, reward: float, first: bool, terminated: bool, ended: bool, choice: int) -> int:
+    def _take(
+        self,
+        observation: Any,
+        legal: np.ndarray,
+        given: np.ndarray,
+        reward: float,
+        first: bool,
+        terminated: bool,
+        ended: bool,
+    ) -> int:
         if not abs(reward := float(reward)) <= LARGEST_REWARD:
             raise ValueError(f"the reward is {reward}; it must be finite, and at most {LARGEST_REWARD} in size")
         if any(self._hooks):
             raise RuntimeError("online steps do not call agent.state's hooks; read agent.state.present() instead")
         self._unedited.check(self.config)
-        values = self._observations.flatten(observation)
+        values = self._observations.flatten(observation, self._see, self._spare)
         try:
-            action, steps = self._advance(self, (values, reward, first, terminated, ended, choice))
+            action, steps = self._advance(self, (values, legal, given, reward, first, terminated, ended))
             if review := steps % REVIEW == 0 and self.training and not first:
                 checks.check_finite(self)
         except BadEntry as error:
@@ -121,22 +160,29 @@ class Agent(Core):
             checks.check_objective(self, steps)
         return action
 
+    def _see(self, picture: int, pixels: Any, learn: bool = True) -> np.ndarray:
+        return self.vocabularies[picture](pixels, learn and self.training and not self.frozen.features)
+
     def predictions(self) -> dict[str, float]:
         """The answer to each declared question, in the present state."""
         return dict(zip(self.config.predictions, self.questions.answers.tolist(), strict=True))
 
     def encode(self, observations: Iterable[Any]) -> Tensor:
         """Observations as the input of `agent.state`: [T, inputs]. Changes nothing."""
-        flat = [torch.from_numpy(self._observations.flatten(observation)) for observation in observations]
-        encoded = torch.zeros(len(flat), self.encoder.size, dtype=torch.bool, device=self.encoder.mean.device)
-        for t, values in enumerate(flat):
+        encoded = [torch.zeros(0, self.state.width(), dtype=torch.bool, device=self.action.device)]
+        for t, observation in enumerate(observations):
+            values = torch.from_numpy(
+                self._observations.flatten(observation, partial(self._see, learn=False), self._spare)
+            )
             try:
-                encoded[t, self.encoder.encode(values, False)] = True
+                self.encoder.check(values)
+                self.feature_type.fill(values)
+                encoded.append(self.state.encoded(values)[None])
             except BadEntry as error:
                 k = error.args[0]
                 complaint = self._observations.entries[k].complaint(float(values[k]))
                 raise ValueError(f"at observation {t}: {complaint}") from None
-        return encoded
+        return torch.cat(encoded)
 
     def statistics(self) -> dict[str, float]:
         return summarise(self, self.config.predictions)
@@ -197,14 +243,29 @@ load = Agent.load
 
 @torch.no_grad()
 def _torch_form(agent: Agent, arguments: tuple[Any, ...]) -> tuple[int, int]:
-    return agent.advance(torch.from_numpy(arguments[0]), *arguments[1:])
+    values, legal, given = (torch.from_numpy(array).to(agent.action.device) for array in arguments[:3])
+    return agent.advance(values, legal, given, *arguments[3:])
 
 
-def _form(core: Core, backend: str) -> Callable[..., tuple[int, int]]:
-    if backend == "torch":
+def _form(core: Core, config: AgentConfig) -> Callable[..., tuple[int, int]]:
+    if config.backend == "torch":
         return _torch_form
     import numba  # here, so that the torch backend never imports it
 
     from tenure.agent.kernels.runner import Runner
 
-    return _torch_form if numba.config.DISABLE_JIT else Runner(core, "advance", public="state").run
+    run = _torch_form if numba.config.DISABLE_JIT else Runner(core, "advance", public="state").run
+    return partial(_with_plugins, run) if plugins.named(config) else run
+
+
+def _with_plugins(run: Callable[..., tuple[int, int]], agent: Agent, arguments: tuple[Any, ...]) -> tuple[int, int]:
+    """A plug-in that cannot be compiled moves the agent to the torch form."""
+    from numba.core import errors
+
+    try:
+        return run(agent, arguments)
+    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+        complaint = plugins.complaint(error, agent.config)
+        warnings.warn(f"{complaint}. The agent runs on the torch backend instead, which is far slower", stacklevel=1)
+        agent._advance = _torch_form
+        return _torch_form(agent, arguments)

@@ -13,9 +13,9 @@ import torch
 
 from tenure.agent.config import AgentConfig
 from tenure.agent.core import REVIEW, Core
-from tenure.agent.state.encoder import size_of
-from tenure.agent.state.history import LENGTH
-from tenure.agent.state.observations import Entry
+from tenure.agent.state.cell import MEMORY_SHARE
+from tenure.agent.state.history import room
+from tenure.agent.state.layout import Layout
 
 MOST_BYTES = 8 * 2**30
 EVIDENCE = 625 * REVIEW  # steps after which the objective is judged
@@ -48,7 +48,7 @@ def check_torch(config: AgentConfig) -> None:
 def check_combination(config: AgentConfig) -> None:
     """Refuses a setting that another one would silently undo."""
     state, generator = config.state, config.state.generator
-    clashes = {
+    clashes: dict[tuple[str, str], Any] = {
         ("as_printed=true", "planning.models=logistic"): config.as_printed and config.planning.models == "logistic",
         ("state.generate=false", "state.generator.rule"): not state.generate and generator.rule,
         ("state.capacity=0", "state.generator.rule"): not state.capacity and generator.rule,
@@ -57,6 +57,15 @@ def check_combination(config: AgentConfig) -> None:
         ("state.gradient.units=0", "state.gradient.rule"): not state.gradient.units
         and state.gradient.rule != "gradient",
     }
+    planning = config.planning
+    own = {
+        "state.features": state.features,
+        "planning.search_control": planning.search_control,
+        "planning.backup": planning.backup,
+    }
+    for key, rule in own.items():
+        clashes[f"{key}.rule=''", f"{key}.arguments"] = not rule.rule and rule.arguments
+        clashes["planning.backups=0", f"{key}.rule"] = key.startswith("planning") and not planning.backups and rule.rule
     for (cause, undone), clashing in clashes.items():
         if clashing:
             raise ValueError(f"agent.{cause} cancels agent.{undone}; change one of the two")
@@ -91,17 +100,20 @@ def _keys(group: Any, prefix: str = "") -> Iterator[str]:
         yield from _keys(value, f"{prefix}{name}.") if is_dataclass(value) else [prefix + name]
 
 
-def check_memory(entries: list[Entry], actions: int, config: AgentConfig) -> None:
-    state, inputs = config.state, sum(map(size_of, entries))
+def check_memory(layout: Layout, config: AgentConfig) -> None:
+    state, inputs, actions = config.state, sum(layout.sizes()) + layout.relations, sum(map(len, layout.actions))
     features = inputs + state.capacity + state.gradient.units
-    weights = actions * features * (state.places + 20) + (LENGTH + state.places) * state.capacity
+    active = sum(1 if entry.labels else len(layout.tilings) for entry in layout.entries)
+    active += state.capacity // MEMORY_SHARE + state.gradient.units
+    weights = actions * features * (state.places + 20) + room(config.planning.history, active)
+    weights += config.planning.history * (actions + 8)
     weights += (2 * config.options.count + 1) * (state.places + 20) ** 2
     weights += 2 * (2 + actions) * inputs * state.gradient.units
     if 4 * weights > MOST_BYTES:
         raise ValueError(
             f"{features:,} features, {actions} actions, {state.places:,} places and {config.options.count:,} options "
             f"need {4 * weights / 2**30:,.0f} GB, over the limit of {MOST_BYTES // 2**30}; lower agent.state.places, "
-            "agent.state.capacity or agent.options.count"
+            "agent.state.capacity, agent.planning.history or agent.options.count"
         )
 
 
@@ -119,11 +131,11 @@ def check_objective(core: Core, steps: int) -> None:
         warnings.warn(
             f"the reward has not varied in {steps:,} steps, so every policy has the same reward rate and the agent "
             "has nothing to learn; if episodes should be long or short, use agent.objective=episodic",
-            stacklevel=4,
+            stacklevel=5,
         )
     elif not core.value.average and core.history.now == steps + 1:
         warnings.warn(
             f"no episode has ended in {steps:,} steps, so the agent maximises a discounted return that may be "
             "short-sighted; for a task that never ends, use agent.objective=average",
-            stacklevel=4,
+            stacklevel=5,
         )

@@ -1,7 +1,8 @@
 """Every setting of the agent, with its default and its description."""
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -25,7 +26,7 @@ class GradientConfig:
 
 @dataclass
 class RuleConfig:
-    rule: str = _setting("", "The import path of a torch module that replaces the built-in rule, as module.Class.")
+    rule: str = _setting("", "The import path of a class of your own, as module.Class.")
     arguments: dict[str, Any] = _setting(dict, "Its constructor's arguments.")
 
 
@@ -35,20 +36,46 @@ class StateConfig:
     replace: bool = _setting(True, "Let a new feature replace a weak one, once the capacity is full.")
     capacity: int = _setting(768, "Generated features that can exist at once.", least=0)
     places: int = _setting(512, "Features that can hold tenure, and so be predicted by the models.", least=1)
+    relations: int = _setting(4096, "Relations between things on a grid that can exist at once.", least=0)
+    filters: int = _setting(8, "Differences and decaying traces of real inputs that can be kept.", least=0)
+    generation_rate: float = _setting(
+        0.08, "The chance per step of proposing a conjunction, and a memory, at the usual surprise.", least=0
+    )
+    maturity: int = _setting(1000, "Steps before a feature can be replaced; more means slower replacement.", least=0)
     gradient: GradientConfig = _setting(GradientConfig, "The trainable part of the state.")
     generator: RuleConfig = _setting(RuleConfig, "Your own way to propose features.")
     utility: RuleConfig = _setting(RuleConfig, "Your own way to value features.")
+    features: RuleConfig = _setting(RuleConfig, "Your own type of feature.")
+
+
+@dataclass
+class LearningConfig:
+    value_step: float = _setting(0.3, "α of v, shared among the features that are on.", least=0, most=1)
+    policy_step: float = _setting(3.0, "α of the actor, on δ in spans.", least=0)
+    model_step: float = _setting(
+        0.2, "α of the actions' models at first; each feature then tunes its own.", least=0, most=1
+    )
+    option_step: float = _setting(0.1, "α of the options and their models, on real steps.", least=0, most=1)
+    trace_decay: float = _setting(0.8, "λ of v and the actor.", least=0, most=1)
 
 
 @dataclass
 class PlanningConfig:
     backups: int = _setting(4, "Remembered states backed up per step; 0 gives the model-free agent.", least=0)
     models: str = _setting("linear", "The actions' models: linear, or logistic (§7).", choices=("linear", "logistic"))
+    replays: int = _setting(8, "Remembered steps replayed per step, to refit the action values q.", least=0)
+    foresight: float = _setting(3.0, "How many times the discount's horizon that of q grows to.", least=1)
+    history: int = _setting(32768, "The most steps that are remembered, for planning and replay.", least=512)
+    optimism: float = _setting(0.005, "What a new sight is worth, as a share of the largest reward.", least=0)
+    search_control: RuleConfig = _setting(RuleConfig, "Your own choice of the states to back up.")
+    backup: RuleConfig = _setting(RuleConfig, "Your own target for v in a backup.")
 
 
 @dataclass
 class OptionsConfig:
     count: int = _setting(8, "Tenured features that get an option.", least=0)
+    goals: list[str] = _setting(list, "Features that get an option for life, in the words of analysis.features.")
+    bonus: float = _setting(2.0, "κ: what reaching its feature is worth to an option, in spans.", least=0.001)
     back_up: bool = _setting(True, "Read the options' values from their models, in backups and choices.")
     follow: bool = _setting(False, "Follow the option that wins the backup, until it stops or another wins.")
     plan: bool = _setting(True, "Plan the options' values and models with the action models, beside learning them.")
@@ -90,6 +117,7 @@ class AgentConfig:
     backend: str = _setting("numba", "numba: compiled, on the CPU. torch: plain torch.", choices=("numba", "torch"))
     device: str = _setting("cpu", "The torch device that holds the agent. Any but cpu needs the torch backend.")
     state: StateConfig = _setting(StateConfig, "The features, and how they are found.")
+    learning: LearningConfig = _setting(LearningConfig, "Step sizes and traces.")
     planning: PlanningConfig = _setting(PlanningConfig, "Planning with the models.")
     options: OptionsConfig = _setting(OptionsConfig, "Options for reaching tenured features.")
     predictions: dict[str, PredictionConfig] = _setting(dict, "GVF questions to answer, by name.")
@@ -119,7 +147,13 @@ def _parse(kind: Any, value: Any, key: str) -> Any:
         accepted, described = _KINDS[kind]
         if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
             raise ValueError(f"{key} must be {described}, not {value!r}")
+        if isinstance(value, float) and math.isinf(value) and not key.endswith(".threshold"):
+            raise ValueError(f"{key} must be finite")
         return kind(value)
+    if get_origin(kind) is list:
+        if isinstance(value, str) or not isinstance(value, Sequence):
+            raise ValueError(f"{key} must be a list, not {value!r}")
+        return [_parse(get_args(kind)[0], item, f"{key}[{k}]") for k, item in enumerate(value)]
     if not isinstance(value, Mapping):
         raise ValueError(f"{key} must be a mapping of settings, not {value!r}")
     if get_origin(kind) is dict:

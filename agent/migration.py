@@ -1,10 +1,14 @@
 """Brings checkpoints of earlier formats up to the present one."""
 
+import copy
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from tenure.agent.schema import KNOWLEDGE, RESUME
+from tenure.agent.state.cell import MEMORY_SHARE
+from tenure.agent.state.history import room
 
 # Format 1 went by the places that tensors had in the first release. For each name of format 2, or group of them:
 _FORMAT_1 = {
@@ -63,7 +67,15 @@ _FORMAT_1 = {
     "descent": "descent",
     "evidence": "curator.tester",
 }
-_NEVER_IN_FORMAT_1 = [name for name in KNOWLEDGE if name.startswith(("sources/", "optimism/", "options/shortfall"))]
+_LATER = (
+    "sources/ optimism/ options/shortfall filters/ relations/ frozen/ replay/ tenure/for_life encoder/la encoder/st"
+)
+_NEVER_IN_FORMAT_1 = [name for name in KNOWLEDGE if name.startswith(tuple(_LATER.split()))]
+# Relations and filters would move the features' slots, and the history of format 1 has no rewards to replay.
+_AS_IN_FORMAT_1 = {
+    "state": {"relations": 0, "filters": 0},
+    "planning": {"history": 2000, "replays": 0},
+}
 
 
 def _in_format_1(name: str) -> str | None:
@@ -85,6 +97,26 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     sections["knowledge"] |= {
         "value/origin": torch.tensor(0.0, dtype=torch.float64),
         "value/has_origin": torch.tensor(1),
+        "encoder/changes": old["encoder.seen"].expand(len(old["encoder.mean"])),
     }
-    kept = {key: value for key, value in saved.items() if key != "state_dict"}
+    sections["resume"] |= _history(old, saved["config"]["state"]["capacity"]) | {"action": old["action"][None]}
+    kept = copy.deepcopy({key: value for key, value in saved.items() if key != "state_dict"})
+    for config in (kept["config"], *([kept["run"]["settings"]["agent"]] if "run" in kept else [])):
+        for group, settings in _AS_IN_FORMAT_1.items():
+            config[group] = config.get(group, {}) | settings
     return kept | sections | {"format": 2, "never_had": _NEVER_IN_FORMAT_1}
+
+
+def _history(old: dict[str, Tensor], capacity: int) -> dict[str, Tensor]:
+    """Format 1 had a full row for each state, with its conjunctions. Now the rest are packed end to end."""
+    rows, sizes, now = old["pool.history.features"], old["pool.history.sizes"].clone(), int(old["pool.history.now"])
+    first, conjunctions = len(old["pool.ids"]) - len(old["state.holds"]), capacity - capacity // MEMORY_SHARE
+    features = torch.zeros(room(len(rows), rows.shape[1] - conjunctions), dtype=torch.int32)
+    starts, end, oldest = torch.zeros_like(sizes), 0, max(1, now - len(rows) + 1)
+    for row in (time % len(rows) for time in range(oldest, now + 1)):
+        on = rows[row, : sizes[row]]
+        on = on[(on < first) | (on >= first + conjunctions)]
+        features[end : end + len(on)], starts[row], sizes[row] = on, end, len(on)
+        end += len(on)
+    packed = {"features": features, "starts": starts, "sizes": sizes, "oldest": torch.tensor(oldest)}
+    return {f"history/{name}": t for name, t in (packed | {"actions": old["pool.history.actions"][:, None]}).items()}

@@ -8,8 +8,9 @@ from torch import Tensor
 from tenure.agent.kernels.primitives import dot, full, largest
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import FIRST_PLACE, REWARD, OptionModels
-from tenure.agent.options.subproblems import BONUS, OPTION_ACTOR_STEP, Subproblems
+from tenure.agent.options.subproblems import OPTION_ACTOR_STEP, Subproblems
 from tenure.agent.planning.planner import Planner
+from tenure.agent.planning.plugins import Backup
 from tenure.agent.values.value import Value
 
 
@@ -31,12 +32,19 @@ class PrintedModels(ActionModels):
 
 
 class PrintedPlanner(Planner):
-    """v(s) ← maxₒ b(s, o) (eq. 4), with b as the models give it."""
+    """b is as the models give it, and nothing is replayed."""
+
+    def replay_share(self) -> float:
+        return 0.0
 
     def _within_episode(self, action: int, x: Tensor, value: float) -> float:
         return value
 
-    def target(self, policy: Tensor, values: Tensor, with_options: Tensor) -> float:
+
+class PrintedBackup(Backup):
+    """v(s) ← maxₒ b(s, o) (eq. 4)."""
+
+    def target(self, value: float, policy: Tensor, actions: Tensor, with_options: Tensor) -> float:
         return float(with_options[largest(with_options)])
 
 
@@ -44,11 +52,11 @@ class PrintedSubproblems(Subproblems):
     """The critic is vⁱ (eq. 15) in units of κ, with the cumulant C = R - R̄ + β′ (v(s′) + κ xⁱ′) (eq. 16)."""
 
     def cumulant(self, reward: float, advantage: float) -> float:
-        return self.scale.in_spans(reward - self.value.rate) / BONUS
+        return self.scale.in_spans(reward - self.value.rate) / self.bonus
 
     def stopping_value(self, option: int, z: Tensor) -> float:
         """v(s) + κ xⁱ."""
-        return self.scale.in_spans(self.value.predict(self.tenure.holders(z))) / BONUS + self.reached(option, z)
+        return self.scale.in_spans(self.value.predict(self.tenure.holders(z))) / self.bonus + self.reached(option, z)
 
     def lead(self, option: int, z: Tensor) -> float:
         """Eq. 20."""
@@ -59,7 +67,7 @@ class PrintedSubproblems(Subproblems):
         option: int,
         z: Tensor,
         steps: Tensor,
-        action: int,
+        chosen: Tensor,
         ratio: float,
         reward: float,
         advantage: float,
@@ -67,22 +75,22 @@ class PrintedSubproblems(Subproblems):
     ) -> None:
         policy, stopping = self.policy(option, z), self.stopping(option, arrival) if len(arrival) else 1.0
         cumulants = full(steps, 1, self.cumulant(reward, advantage) + stopping * self.stopping_value(option, arrival))
-        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, float(policy[action]), ratio)
-        self.actor.learn(option, z, steps, policy, action, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
+        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, self.chance(policy, chosen), ratio)
+        self.actor.learn(option, z, steps, policy, chosen, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
         self._fit_stopping(option, z, steps)
 
-    def plan(self, option: int, x: Tensor, z: Tensor, steps: Tensor) -> float:
+    def plan(self, option: int, x: Tensor, z: Tensor, steps: Tensor, legal: Tensor) -> float:
         """§6: the better of stopping and going on, each taken at the expected features."""
-        prices = self.models.prices(self.scale.in_spans(1.0) / BONUS)
+        prices = self.models.prices(self.scale.in_spans(1.0) / self.bonus)
         prices[self.goal[option]] += 1
         values = self.models.ahead(x, prices)
         going_on = self.models.ahead(x, self.critic.weights[option].ravel()[: len(prices)])
         for a in range(len(values)):
             values[a] = self.cumulant(self.models.expected_reward(a, x), 0.0) + max(values[a], going_on[a])
-        return self._improve(option, z, steps, values)
+        return self._improve(option, z, steps, values, legal)
 
-    def plan_from(self, option: int, x: Tensor, z: Tensor, steps: Tensor, expected: Tensor) -> float:
-        return self.plan(option, x, z, steps)
+    def plan_from(self, option: int, x: Tensor, z: Tensor, steps: Tensor, legal: Tensor, expected: Tensor) -> float:
+        return self.plan(option, x, z, steps, legal)
 
 
 class PrintedOptionModels(OptionModels):
@@ -109,4 +117,4 @@ class PrintedOptionModels(OptionModels):
         return self.gain(self.project(option, z), prices)
 
 
-PRINTED = PrintedValue, PrintedModels, PrintedSubproblems, PrintedOptionModels, PrintedPlanner
+PRINTED = PrintedValue, PrintedModels, PrintedSubproblems, PrintedOptionModels, PrintedPlanner, PrintedBackup

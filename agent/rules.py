@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from tenure.agent.config import RuleConfig, StateConfig
 from tenure.agent.core import Core
-from tenure.agent.state.cell import ALWAYS, FOREVER, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE
+from tenure.agent.kernels.primitives import FOREVER, LAGGED, NEGATED, PER_FEATURE
+from tenure.agent.state.cell import ALWAYS, LITERALS, NEVER
 from tenure.agent.state.pool import HORIZON
 
 __all__ = ["Input", "Statistics", "Unit"]
@@ -63,6 +64,7 @@ def feature_statistics(core: Core, since: int = 0) -> Statistics:
     pool, cell = core.pool, core.state
     generated = torch.cat([torch.zeros_like(pool.source), cell.holds]) > 0
     generated[cell.first_gated :] = True
+    generated[cell.first_relation : cell.first_unit] = core.relations.keys >= 0
     age = (core.history.now - pool.born).clamp(min=0)
     lived = torch.where(pool.born > 0, -HORIZON * torch.expm1(-(age + 2) / HORIZON), pool.count[0].clamp(min=1))
     activity = (pool.count / lived).clamp(max=1)
@@ -186,7 +188,7 @@ def _wiring(unit: Unit, core: Core) -> tuple[list[int], int, int]:
         if not isinstance(given, Input):
             raise ValueError(f"a generator rule proposed {unit}, but {given!r} is not an Input")
         slot = int(given.slot)
-        if not 0 <= slot < core.state.size or core.pool.is_empty(slot):
+        if not 0 <= slot < core.state.size or core.state.is_empty(slot):
             raise ValueError(f"a generator rule proposed {unit}, but slot {slot} holds no feature")
         if slot >= core.state.first_unit and not given.lagged:
             raise ValueError(f"a generator rule proposed {unit}, but a generated feature can only be read lagged")

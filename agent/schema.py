@@ -37,12 +37,16 @@ def _off_policy(name: str, path: str) -> dict[str, str]:
 KNOWLEDGE = {
     "steps": "steps",
     "observations": "history.now",
-    **_group("encoder", "encoder", "seen mean variance"),
+    **_group("encoder", "encoder.moments", "mean variance changes last strayed"),
+    **_group("filters", "filters", "entry decay differs used"),
+    **_group("relations", "relations", "keys slots anchors used"),
+    **_group("frozen", "frozen", "features options models values"),
+    **_group("replay", "replay", "weights=gvf.weights"),
     **_group("units", "state", "literals resets holds mean_reward gated_weights=gated.weights"),
     **_group("features", "pool", "ids born read_from last_on count company dependants made replaced"),
     **_group("features", "utility", "utility=performance learning_utility=learning"),
     **_group("features", "curator", "admitted_at admitted dismissed"),
-    **_group("tenure", "tenure", "place holder used granted revoked"),
+    **_group("tenure", "tenure", "place holder used granted revoked for_life"),
     **_group("scale", "scale", "reward value span low high least_reward most_reward"),
     **_group("value", "value", "weights=gvf.weights rate level step_cost origin has_origin"),
     **_step_sizes("value/step_sizes", "value.step_sizes"),
@@ -68,7 +72,11 @@ RESUME = {
     **_group("random", "random", "first second"),
     **_group("units", "state", "signals timers"),
     **_group("gated", "state.gated", "hidden before gate candidate"),
-    **_group("history", "history", "features sizes actions terminal"),
+    **_group("history", "history", "features starts sizes allowed actions rewards terminal oldest"),
+    **_group("filters", "filters", "traces outputs"),
+    **_group("filter_trials", "filter_trials", "baseline inputs before sums age"),
+    **_group("filter_trials", "filter_trials.candidates", "entry decay differs used traces outputs"),
+    **_group("relations", "surveyor", "lone present candidates=anchors"),
     **_group("chronicle", "chronicle", "rows count time"),
     **_group("scale", "scale", "recent_return"),
     **_group("value", "value", "squared_error"),
@@ -81,12 +89,13 @@ RESUME = {
     **_off_policy("critics", "subproblems.critic"),
     **_trace("option_policies/trace", "subproblems.actor.trace"),
     **_off_policy("option_models", "option_models.gvf"),
-    **_group("sightings", "sightings", "keys bouts tries outcomes fickle usual bout began here"),
-    **_group("sightings", "sightings", "new width entries last_sure"),
-    **_group("search", "search", "states sizes times flow queues=urgency cursor focus"),
+    **_group("sightings", "sightings", "keys bouts tries outcomes fickle usual bout began here left"),
+    **_group("sightings", "sightings", "new novelty width entries last_sure"),
+    **_group("search", "search", "times views constancy flow queues=urgency cursor focus"),
     **_group("optimism", "optimism", "worth stamp squared_error"),
     **_trace("optimism/trace", "optimism.gvf.trace"),
-    **_group("planning", "planner", "done"),
+    **_group("planning", "planner", "done change"),
+    **_group("replay", "replay", "since"),
     **_group("planning", "offers", "best won_by_options=wins option_evaluations=evaluations"),
     **_group("option_planning", "option_planner", "evaluations work model_work"),
     **_group("behaviour", "behaviour", "policy chance chose option steps_followed"),
@@ -105,6 +114,10 @@ DERIVED = (
     *_group("", "questions", "sources discount action response threshold").values(),
     *_group("", "models", "reward.trace change.trace rest.trace like").values(),
     *_group("", "subproblems", "surplus.trace stopper.trace").values(),
+    *_group("", "relations", "things grid").values(),
+    "choices",
+    "filter_trials.reals",
+    "replay.gvf.trace",
     "optimism.news.trace",
     "sightings.salt",
     "option_models.like",
@@ -112,6 +125,7 @@ DERIVED = (
     "changes",
 )
 SECTIONS = ("knowledge", "resume", "extensions")
+_PICTURES = "vocabularies."  # each is stored as pictures/<its index>/<its tensor>
 _NAMED = {"knowledge": KNOWLEDGE, "resume": RESUME}
 
 
@@ -123,6 +137,8 @@ def to_sections(state_dict: Mapping[str, Tensor]) -> Sections:
     """What the schema does not name is a user's rule or head. It goes by its own path, under `extensions`."""
     rest = {path: tensor for path, tensor in state_dict.items() if not _is_derived(path)}
     named = {key: {name: rest.pop(path) for name, path in names.items()} for key, names in _NAMED.items()}
+    for path in [path for path in rest if path.startswith(_PICTURES)]:
+        named["knowledge"][path.replace(_PICTURES, "pictures.").replace(".", "/")] = rest.pop(path)
     return named | {"extensions": rest}
 
 
@@ -134,4 +150,9 @@ def to_state_dict(saved: Mapping[str, Mapping[str, Tensor]], fresh: Mapping[str,
     state_dict = {path: tensor for path, tensor in fresh.items() if _is_derived(path)}
     for key, names in _NAMED.items():
         state_dict |= {path: saved[key].get(name, fresh[path]) for name, path in names.items()}
+    for path in (path for path in fresh if path.startswith(_PICTURES)):
+        name = path.replace(_PICTURES, "pictures.").replace(".", "/")
+        if name not in saved["knowledge"] and name not in saved.get("never_had", ()):
+            raise ValueError(f"the checkpoint has no {name}")
+        state_dict[path] = saved["knowledge"].get(name, fresh[path])
     return state_dict | dict(saved["extensions"])

@@ -1,12 +1,12 @@
 """What a training run logs of the agent: its statistics, and the events in its features' and options' lives."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tenure.agent.core import Core
 from tenure.agent.state import chronicle
-from tenure.agent.state.names import unit_name
+from tenure.agent.state.names import base_names, relation_name, unit_name
 
 
 def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
@@ -26,6 +26,8 @@ def summarise(core: Core, questions: Iterable[str]) -> dict[str, float]:
         "features/tenured": tenure.granted - tenure.revoked,
         "features/demoted": tenure.revoked,
         "features/active": len(pool.recall(core.history.now)),
+        "features/relations": core.relations.used,
+        "features/filters": core.filters.used,
         "options/live": int(live.sum()),
         "options/made": options.made,
         "options/kappa": core.subproblems.kappa(),
@@ -61,16 +63,19 @@ def count_events(core: Core) -> int:
     return core.chronicle.count
 
 
-def life_events(core: Core, after: int, names: Sequence[str]) -> Iterator[Event]:
-    """Those that follow number `after` and that the agent still remembers. `names` are the `base_names`."""
+def life_events(core: Core, after: int) -> Iterator[Event]:
+    """Those that follow number `after` and that the agent still remembers."""
     rows = core.chronicle.since(after).tolist()
+    names = base_names(core.layout, core.filters) if rows else []
 
     def name(feature: int) -> str:
         return names[feature] if feature < len(names) else f"#{feature}"
 
     for number, row in enumerate(rows, count_events(core) - len(rows) + 1):
         feature, option = row[chronicle.FEATURE], row[chronicle.OPTION]
-        if row[chronicle.EVENT] == chronicle.BORN:
+        if row[chronicle.HOLD] == chronicle.RELATION:
+            words = relation_name(core.layout, *core.relations.meaning(row[chronicle.RESET]))
+        elif row[chronicle.EVENT] == chronicle.BORN:
             words = unit_name(row[chronicle.FIRST_LITERAL :], row[chronicle.RESET], row[chronicle.HOLD], name)
         else:
             words = names[feature] if feature < len(names) else ""

@@ -45,6 +45,18 @@ class EnvSettings:
     kwargs: dict[str, Any] = _setting(dict, "Arguments of the environment's constructor, as env.kwargs.NAME=VALUE.")
 
 
+def _fate(knowledge: str) -> Any:
+    return _setting("keep", f"With init: keep, freeze or reset {knowledge}.", choices=("keep", "freeze", "reset"))
+
+
+@dataclass
+class TransferSettings(_Checked):
+    features: str = _fate("the features and their tenure")
+    options: str = _fate("the options and their models")
+    models: str = _fate("the models of what actions do to the features")
+    values: str = _fate("all that was learned from rewards")
+
+
 @dataclass
 class TrainSettings(_Checked):
     steps: int | None = _setting(100_000, "Steps in all, a resumed run's included. null runs until Ctrl-C.", 0)
@@ -57,6 +69,8 @@ class TrainSettings(_Checked):
     snapshot_every: int | None = _setting(None, "Steps between checkpoints that are kept, as step_N.pt.", 1)
     progress: bool = _setting(True, "Show a progress bar. A sweep's jobs show none.")
     threads: int = _setting(1, "Threads that torch may use.", 1)
+    masks: bool = _setting(True, "Heed the mask of legal actions, if the environment gives one.")
+    transfer: TransferSettings = field(default_factory=TransferSettings)
     env: EnvSettings = field(default_factory=EnvSettings)
     agent: AgentConfig = field(default_factory=AgentConfig)
 
@@ -77,15 +91,21 @@ class EvalSettings(_Checked):
     seed: int = _setting(10_000, "Seeds the environment and the agent's choices.", 0)
     gif: str | None = _setting(None, "Write the first steps to this GIF file.")
     out: str | None = _setting(None, "The result's file. null is eval.json in the run folder or beside the file.")
+    masks: bool = _setting(True, "Heed the mask of legal actions, if the environment gives one.")
     env: EvalEnvSettings = field(default_factory=EvalEnvSettings)
     agent: Any = None  # receives the objective that an env preset sets; a frozen agent keeps its own
 
 
 @dataclass
-class ReportSettings:
+class ReportSettings(_Checked):
     run: str = _setting(MISSING, "A run folder, or a folder with runs below it.")
     metric: str | None = _setting(None, "The column of metrics.csv that a sweep compares. null: return or reward_rate.")
     out: str | None = _setting(None, "The page's file. null is report.html in that folder.")
+    threshold: float | None = _setting(
+        None, "The level of the metric that a sweep counts the steps to. null is nine tenths of the way to the best."
+    )
+    figures: str | None = _setting(None, "A folder in which to write each plot, and its data as CSV.")
+    format: str = _setting("pdf", "Of those plots: pdf, svg or png.", choices=("pdf", "svg", "png"))
 
 
 @dataclass
@@ -114,7 +134,7 @@ class BenchSettings(_Checked):
     settings: list[str] = _setting(
         lambda: ["default"],
         "What to compare. Each is an agent preset, overrides of tenure-train separated by spaces, random, "
-        "or a peer: ppo, recurrent_ppo, dqn or stream_ac.",
+        "or a peer: ppo, recurrent_ppo, dqn, sac or stream_ac.",
     )
     seeds: int | None = _setting(None, "Seeds per figure. null is 10, or 5 for a task of 200,000 steps or more.", 1)
     first_seed: int = _setting(100, "The first seed. Tune on seeds below the default.", 0)
@@ -176,7 +196,8 @@ class _ComposedAgent(AgentConfig):
     predictions: dict[str, Any] = field(default_factory=dict)
 
 
-_OPEN = ("env.kwargs", "agent.predictions", "agent.state.generator.arguments", "agent.state.utility.arguments")
+_RULES = ("state.generator", "state.utility", "state.features", "planning.search_control", "planning.backup")
+_OPEN = ("env.kwargs", "agent.predictions", *(f"agent.{rule}.arguments" for rule in _RULES))
 
 
 @functools.cache

@@ -12,6 +12,7 @@ from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
 from minigrid.minigrid_env import MiniGridEnv
 
 from tenure.envs import extras
+from tenure.envs.atari import AtariGame
 from tenure.envs.babyai import QuietLevel
 from tenure.envs.minatar_games import MinAtarGame
 from tenure.envs.minigrid_codes import with_codes
@@ -19,9 +20,12 @@ from tenure.envs.minigrid_codes import with_codes
 __all__ = ["make"]
 
 gym.register("Baird-v0", "tenure.envs.off_policy:Baird")
+gym.register("BoxBandit-v0", "tenure.envs.box_bandit:BoxBandit")
 gym.register("Bsuite-v0", "tenure.envs.bsuite_tasks:Bsuite")
 gym.register("Collision-v0", "tenure.envs.off_policy:Collision")
+gym.register("MiniGridPixels-v0", "tenure.envs.pictures:minigrid_pixels")
 gym.register("MovingGoal-v0", "tenure.envs.moving_goal:MovingGoal")
+gym.register("SpotTheShape-v0", "tenure.envs.pictures:SpotTheShape")
 gym.register("StompRooms-v0", "tenure.envs.stomp_rooms:StompRooms")
 gym.register("SwitchingBandit-v0", "tenure.envs.switching_bandit:SwitchingBandit")
 gym.register("TMaze-v0", "tenure.envs.t_maze:TMaze")
@@ -37,6 +41,8 @@ def make(id: str, **kwargs: Any) -> gym.Env:
     env = gym.make(id, **kwargs)
     if id.startswith("MinAtar/"):
         return MinAtarGame(env)
+    if type(env.unwrapped).__module__.startswith("ale_py."):
+        return AtariGame(env)
     if isinstance(env.unwrapped, RoomGridLevel):
         env = QuietLevel(env)
     return with_codes(env) if isinstance(env.unwrapped, MiniGridEnv) else env

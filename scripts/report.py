@@ -18,9 +18,10 @@ def report(config: DictConfig) -> None:
         raise RunError(f"there is no run in {folder}")
     out = own_file(Path(settings.out).expanduser(), "out") if settings.out else own_file(folder / "report.html", "run")
     early.require_place(out, file=True)
+    early.require_place(settings.figures)
     from tenure.scripts.pages.render import render  # only now, as it imports torch
 
-    html = render(folder, settings.metric)
+    html = render(folder, settings)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_text(out, html)
     print(out)

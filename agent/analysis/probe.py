@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,15 @@ from gymnasium import Env
 from torch import Tensor, nn
 
 from tenure.agent.agent import Agent
+from tenure.agent.analysis.expectations import Expectations
+from tenure.agent.kernels.primitives import PER_FEATURE
+from tenure.agent.masks import MaskFinder
 from tenure.agent.models.options import DURATION
 from tenure.agent.rules import feature_statistics
 from tenure.agent.spaces import Actions
-from tenure.agent.state.cell import BIAS, FOREVER, LAGGED, NO_ACTION, PER_FEATURE, UNKNOWN_ACTION, State
-from tenure.agent.state.names import base_names, unit_name
-from tenure.agent.state.observations import Observations
+from tenure.agent.state.cell import BIAS, NO_ACTION, UNKNOWN_ACTION, State
+from tenure.agent.state.layout import BINS
+from tenure.agent.state.names import base_names, relation_name, unit_kind, unit_name
 
 GIVEN = ("observation", "built-in")  # the kinds of feature that are not generated
 LONGEST_PARENT = 120  # characters; a longer definition appears in its children's by id
@@ -61,11 +65,17 @@ class Probe:
     def describe_features(self) -> dict[int, tuple[str, str, tuple[int, ...]]]:
         """The definition, the kind and the parents' ids of each slot that holds a feature."""
         agent, cell = self._agent, self._agent.state
-        names = base_names(Observations(agent.observation_space).entries, len(self.actions), agent.encoder)
+        names = base_names(agent.layout, agent.filters, agent.encoder.moments)
         found: dict[int, tuple[str, str, tuple[int, ...]]] = {
             slot: (name, "observation" if slot >= cell.first_input else "built-in", ())
             for slot, name in enumerate(names)
         }
+        for slot in range(
+            cell.first_relation - len(agent.layout.tilings) * BINS * agent.layout.filters, cell.first_relation
+        ):
+            found[slot] = names[slot], "filter", ()
+        for slot, key in enumerate(agent.relations.keys[: agent.relations.used].tolist(), cell.first_relation):
+            found[slot] = relation_name(agent.layout, *agent.relations.meaning(key)), "relation", ()
         for slot in range(cell.first_gated, cell.size):
             found[slot] = f"gated unit {slot - cell.first_gated}", "gated", ()
 
@@ -77,11 +87,9 @@ class Probe:
         units = sorted(enumerate(wiring, cell.first_unit), key=lambda unit: self.ids[unit[0]])  # parents first
         for slot, (literals, reset, hold) in units:
             if hold:
-                lagged = any(literal & LAGGED for literal in literals)
-                kind = "latch" if hold == FOREVER else "trace" if hold > 1 else "delay" if lagged else "conjunction"
                 parents = dict.fromkeys(self.ids[literal // PER_FEATURE] for literal in (*literals, reset))
                 parents.pop(BIAS, None)
-                found[slot] = unit_name(literals, reset, hold, name), kind, tuple(parents)
+                found[slot] = unit_name(literals, reset, hold, name), unit_kind(literals, hold), tuple(parents)
         return found
 
     def describe_option(self, option: int) -> dict[str, Any]:
@@ -99,8 +107,17 @@ class Probe:
         }
 
     @cached_property
+    def expectations(self) -> Expectations:
+        return Expectations(self._agent, self.option_ids)
+
+    def symbols(self) -> dict[str, Tensor]:
+        """For each picture in the observation, the patch that each symbol stands for."""
+        vocabularies: Any = self._agent.vocabularies
+        return {name: vocabularies[k].images() for k, name in enumerate(self._agent._observations.pictures)}
+
+    @cached_property
     def _recent_places(self) -> list[Tensor]:
-        pool, now, reach = self._agent.pool, self._agent.history.now, self._agent.history.reach()
+        pool, now, reach = self._agent.pool, self._agent.history.now, self._agent.history.recent()
         return [self._places(pool.recall(time)) for time in range(now, now - reach, -max(1, reach // RECENT_STATES))]
 
     def realised(self, question: int) -> np.ndarray:
@@ -109,9 +126,13 @@ class Probe:
 
     @torch.no_grad()
     def follow(
-        self, observations: Sequence[Any], rewards: Sequence[float], actions: Sequence[int], state: State | None = None
+        self,
+        observations: Sequence[Any],
+        rewards: Sequence[float],
+        actions: Sequence[list[int]],
+        state: State | None = None,
     ) -> tuple[Tensor, State]:
-        """u over observations, each with the reward and the action's index before it. Returns `on` [T, slots]."""
+        """u over observations, each with the reward and the action's choices before it. Returns `on` [T, slots]."""
         inputs = self._agent.encode(observations)
         paid = torch.tensor([rewards], dtype=torch.float64)
         on, state = self._agent.state(inputs[None], torch.tensor([actions]), paid, state)
@@ -127,9 +148,10 @@ class Probe:
         for name, given in (("rewards", rewards), ("actions", actions)):
             if given is not None and len(given) not in (last, last + 1):
                 raise ValueError(f"{last + 1} observations need {last} {name}, not {len(given)}")
-        taken = [UNKNOWN_ACTION] * last if actions is None else map(self.actions.index, actions[:last])
+        dims = self._agent.choices.dims
+        taken = [[UNKNOWN_ACTION] * dims] * last if actions is None else map(self.actions.chosen, actions[:last])
         paid = [0.0] * last if rewards is None else map(float, rewards[:last])
-        return self.follow(observations, [0.0, *paid], [NO_ACTION, *taken])
+        return self.follow(observations, [0.0, *paid], [[NO_ACTION] * dims, *taken])
 
     @torch.no_grad()
     def starts(self, observations: Sequence[Any]) -> Tensor:
@@ -138,46 +160,54 @@ class Probe:
         return self._agent.state(inputs, first, torch.zeros(first.shape))[0][:, 0] > 0.5
 
     def value(self, on: Tensor) -> float:
-        return self._agent.value.predict(self._read(on))
+        return self._agent.value.predict(self.read(on))
 
     def answers(self, on: Tensor) -> list[float]:
         questions = self._agent.questions
         return [questions.gvf.predict(q, on.nonzero()[:, 0]) for q in range(questions.count)]
 
-    def policy(self, on: Tensor) -> np.ndarray:
+    def legal(self, mask: Any) -> Tensor:
+        return torch.from_numpy(self.actions.everything if mask is None else self.actions.legal(mask))
+
+    def policy(self, on: Tensor, mask: Any = None) -> np.ndarray:
         """π [actions], before ε and what the present bout has shown."""
-        return self._agent.planner.logits(self._read(on), True).softmax(0).numpy()
+        return self._agent.choices.policy(self._agent.planner.logits(self.read(on), self.legal(mask), True)).numpy()
 
     def backed_up(self, on: Tensor) -> np.ndarray:
         """b(s, a) [actions], by the action models alone."""
         models = self._agent.models
-        return models.all_backed_up(self._read(on), models.prices(self.discount), False).numpy()
+        return models.all_backed_up(self.read(on), models.prices(self.discount), False).numpy()
 
-    def option_policy(self, option: int, on: Tensor) -> np.ndarray:
-        return self._agent.subproblems.policy(option, self._places(on)).numpy()
+    def option_policy(self, option: int, on: Tensor, mask: Any = None) -> np.ndarray:
+        preferences = self._agent.subproblems.preferences(option, self._places(on))
+        self._agent.choices.bar(preferences, self.legal(mask))
+        return self._agent.choices.policy(preferences).numpy()
 
     def stopping(self, option: int, on: Tensor) -> float:
         return self._agent.subproblems.stopping(option, self._places(on))
 
-    def run_option(self, option: int, env: Env, state: State, random: np.random.Generator) -> Iterator[OptionStep]:
-        """Steps `env`, which stands at `state`, until the option stops or the episode ends."""
-        on, ended = state.on[0] > 0.5, False
+    def run_option(
+        self, option: int, env: Env, state: State, random: np.random.Generator, mask: Any = None
+    ) -> Iterator[OptionStep]:
+        """Steps `env`, which stands at `state` with this `mask`, until the option stops or the episode ends."""
+        on, ended, find_mask = state.on[0] > 0.5, False, MaskFinder(env)
         while not ended and random.random() >= self.stopping(option, on):
-            policy = self.option_policy(option, on).astype(float)
-            action = int(random.choice(len(policy), p=policy / policy.sum()))
-            observation, reward, terminated, truncated, _ = env.step(self.actions[action])
-            (on,), state = self.follow([observation], [float(reward)], [action], state)
-            ended = terminated or truncated
-            yield OptionStep(self.actions[action], float(reward), on, terminated, truncated)
+            chosen, policy = [], self.option_policy(option, on, mask).astype(float)
+            for first, end in pairwise(self._agent.choices.first.tolist()):
+                chosen.append(first + int(random.choice(end - first, p=policy[first:end] / policy[first:end].sum())))
+            observation, reward, terminated, truncated, info = env.step(self.actions[chosen])
+            (on,), state = self.follow([observation], [float(reward)], [chosen], state)
+            ended, mask = terminated or truncated, find_mask(observation, info)
+            yield OptionStep(self.actions[chosen], float(reward), on, terminated, truncated)
 
     def project(self, option: int, on: Tensor) -> Projection:
-        models, places, x = self._agent.option_models, self._agent.tenure.place, self._read(on)
+        models, places, x = self._agent.option_models, self._agent.tenure.place, self.read(on)
         features = torch.where(places >= 0, models.expected_features(option, x)[places], torch.nan).numpy()
         duration = models.duration(option, x)
         reward = models.expected_reward(option, x) + self._agent.value.origin * duration
         return Projection(reward, duration, models.backed_up(option, x), features)
 
-    def _read(self, on: Tensor) -> Tensor:
+    def read(self, on: Tensor) -> Tensor:
         return (on & self.statistics.read).nonzero()[:, 0]
 
     def _places(self, on: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 
 CHALLENGE = 10.0  # the ratio of utilities that takes a place from its holder
-MOST_ADMITTED = 48  # units with memory that the heads read
+LEAST_ROOM, ADMITTED_SHARE = 48, 3  # the heads read so many units with memory, or one in so many if that is more
 SETTLING = 10000  # steps after its admission in which a unit does not have to make room for another
 APPRENTICESHIP = 200  # steps before a conjunction can get tenure
 DECLINE = 0.01  # a unit with less than this much of the mean utility gives its place up
@@ -49,7 +49,7 @@ class Curator(Part):
     def welcome(self, x: Tensor) -> None:
         for feature in x:
             i = int(feature)
-            if self.pool.count[i] == 1 and i < self.state.first_unit and not self.tenure.holds(i):
+            if self.pool.count[i] == 1 and i < self.state.first_relation and not self.tenure.holds(i):
                 weakest = self._weakest() if self.tenure.vacancy() == NOBODY else NOBODY
                 if weakest != NOBODY:
                     self.demote(weakest)
@@ -60,9 +60,9 @@ class Curator(Part):
         """The least useful holder of a place. The bias holds the first for life."""
         weakest = NOBODY
         for holder in self.tenure.holder[1 : self.tenure.used]:
-            if holder != NOBODY and (
-                weakest == NOBODY or self.utility.performance[holder] < self.utility.performance[weakest]
-            ):
+            if holder == NOBODY or self.tenure.is_secure(int(holder)):
+                continue
+            if weakest == NOBODY or self.utility.performance[holder] < self.utility.performance[weakest]:
                 weakest = int(holder)
         return weakest
 
@@ -74,15 +74,15 @@ class Curator(Part):
                 mean += float(utility[holder]) / (tenure.granted - tenure.revoked)
         best, most, floor = NOBODY, 0.0, DECLINE * min(mean - RARITY_WORTH, FIRST_UTILITY)
         for i in range(BIAS + 1, pool.size):
-            if not pool.is_read(i) or not pool.count[i]:
+            if not pool.is_read(i) or not pool.count[i] or tenure.is_secure(i):
                 continue
             declined = utility[i] < floor and pool.age(i) > APPRENTICESHIP
             if i >= pool.first_memory and (declined or self.tester.is_harmful(i)):
                 self.dismiss(i)
             elif tenure.holds(i):
-                if declined and pool.is_conjunction(i):
+                if declined and pool.is_passing(i):
                     self.demote(i)
-            elif utility[i] > most and (not pool.is_conjunction(i) or self._is_distinguished(i, mean)):
+            elif utility[i] > most and (not pool.is_passing(i) or self._is_distinguished(i, mean)):
                 best, most = i, float(utility[i])
         if best == NOBODY:
             return
@@ -90,10 +90,10 @@ class Curator(Part):
             self.demote(worst)
         self.seat(best)
 
-    def _is_distinguished(self, conjunction: int, mean: float) -> bool:
+    def _is_distinguished(self, i: int, mean: float) -> bool:
         """Where many features are on at a time, a model that also predicts their conjunctions only gets worse."""
-        grown = self.pool.age(conjunction) > APPRENTICESHIP and self.utility.performance[conjunction] > mean
-        return bool(grown and self.sightings.width <= LITERALS)
+        grown = self.pool.age(i) > APPRENTICESHIP and self.utility.performance[i] > mean
+        return bool(grown and (self.pool.is_relation(i) or self.sightings.width <= LITERALS))
 
     def promote(self, i: int) -> bool:
         """Grants tenure, if there is a free place."""
@@ -107,6 +107,15 @@ class Curator(Part):
         """Promotes a feature that the heads have been reading."""
         if self.promote(i):
             self.changes.add(SEATED, i, int(self.tenure.place[i]))
+
+    def entrench(self, i: int) -> None:
+        """Feature i is read, and has tenure, for life."""
+        if i >= self.pool.first_memory and not self.pool.is_read(i):
+            self.admit(i)
+        self.pool.start_reading(i, 0.0)
+        if not self.tenure.holds(i):
+            self.promote(i)
+        self.tenure.entrench(i)
 
     def demote(self, i: int) -> None:
         self.changes.add(VACATED, i, int(self.tenure.place[i]))
@@ -134,13 +143,19 @@ class Curator(Part):
         self.promote(i)
         self.admitted += 1
 
+    def has_room(self) -> bool:
+        slots = self.pool.size - self.pool.first_memory
+        return self.admitted - self.dismissed < max(LEAST_ROOM, slots // ADMITTED_SHARE)
+
     def make_room(self) -> bool:
         """Whether another unit can be admitted. A newcomer has small weights, so it would always be the one to go."""
-        if self.admitted - self.dismissed < MOST_ADMITTED:
+        if self.has_room():
             return True
         pool, worst = self.pool, NOBODY
         for i in range(pool.first_memory, pool.size):
-            settled = pool.is_read(i) and self.history.now - self.admitted_at[i] > SETTLING
+            settled = (
+                pool.is_read(i) and not self.tenure.is_secure(i) and self.history.now - self.admitted_at[i] > SETTLING
+            )
             if settled and (worst == NOBODY or self.utility.performance[i] < self.utility.performance[worst]):
                 worst = i
         if worst != NOBODY:

@@ -7,7 +7,7 @@ from tenure.agent.kernels.primitives import multiply
 
 SIGNIFICANCE = 16.0  # the squared z-score that admits a unit
 EFFECT = 2.0  # and the squared error that it must explain, in squared reward scales
-PORTION = 0.0125  # and the same, as a part of all the squared error during its test
+PORTION = 0.05  # and the same, as a part of one action's share of the squared error during its test
 COUNT, SUM, SQUARES = range(3)
 
 
@@ -26,7 +26,7 @@ class Evidence(Part):
     def strength(self, unit: int, action: int) -> float:
         """Above 1 if the mean error is both significant and large."""
         moments = self.moments[unit, action]
-        effect = max(EFFECT, PORTION * (self.energy - float(self.earlier_energy[unit])))
+        effect = max(EFFECT, PORTION * (self.energy - float(self.earlier_energy[unit])) / max(4, self.moments.shape[1]))
         needed = max(SIGNIFICANCE * float(moments[SQUARES]), effect * float(moments[COUNT]))
         return float(moments[SUM]) ** 2 / needed if needed else 0.0
 

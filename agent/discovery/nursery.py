@@ -8,14 +8,15 @@ from tenure.agent.discovery.curator import Curator
 from tenure.agent.discovery.tester import Tester
 from tenure.agent.discovery.utility import Utility
 from tenure.agent.kernels.part import Part
+from tenure.agent.kernels.primitives import LAGGED, NEGATED, PER_FEATURE, full
 from tenure.agent.kernels.random import Random
-from tenure.agent.state.cell import BIAS, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE, Cell
+from tenure.agent.state.cell import ALWAYS, BIAS, LITERALS, NEVER, Cell
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 
-MATURITY = 1000  # steps before a unit can be replaced
 NEWBORN = 0.5  # a conjunction's first count, over its rarest parent's, so that it does not take the whole of every step
+FIRST_COUNT = 10.0  # and a relation's
 DRAWS = 16  # slots that are compared for each new unit
 
 
@@ -31,9 +32,9 @@ class Nursery(Part):
     tenure: Tenure
     random: Random
 
-    def __init__(self, replace: bool, **parts: Part) -> None:
+    def __init__(self, replace: bool, maturity: int, **parts: Part) -> None:
         super().__init__(**parts)
-        self.replace = replace
+        self.replace, self.maturity = replace, maturity
 
     def add(self, literals: Tensor, reset: int, hold: int) -> int:
         """The unit that is wired so, made now if need be; NOBODY if there is no room."""
@@ -65,11 +66,21 @@ class Nursery(Part):
                     self.curator.seat(i)
         return i
 
+    def relate(self, key: int) -> int:
+        """Makes the relation with this key. Returns it, or NOBODY if there is no room."""
+        pool = self.pool
+        i = self._slot(self.state.first_relation, self.state.first_unit, full(pool.born, LITERALS, ALWAYS), NEVER)
+        if i != NOBODY:
+            self.curator.erase(i)
+            pool.relate(i, key)
+            pool.start_reading(i, FIRST_COUNT)
+        return i
+
     def _slot(self, first: int, end: int, literals: Tensor, reset: int) -> int:
         pool, chosen, least = self.pool, NOBODY, math.inf
-        if end > first and pool.is_empty(end - 1):
+        if end > first and self.state.is_empty(end - 1):
             for i in range(first, end):
-                if pool.is_empty(i):
+                if self.state.is_empty(i):
                     return i
         draws, mean = min(DRAWS, 4 * (end - first)) if self.replace else 0, 0.0
         for _ in range(draws):
@@ -78,7 +89,7 @@ class Nursery(Part):
                 continue
             promise = float(self.utility.performance[i]) + (self.tester.evidence(i) if i >= pool.first_memory else 0.0)
             mean += promise / draws
-            kept = pool.age(i) < MATURITY or pool.dependants[i] > 0 or reset // PER_FEATURE == i
+            kept = pool.age(i) < self.maturity or pool.dependants[i] > 0 or reset // PER_FEATURE == i
             for k in range(LITERALS):
                 kept = kept or literals[k] // PER_FEATURE == i
             if promise < least and not kept:

@@ -9,7 +9,7 @@ from tenure.agent.learning.head import Head
 from tenure.agent.models.options import OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.planning.search_control import MODELS, OPTIONS, SearchControl
+from tenure.agent.planning.search_control import MODELS, OPTIONS, Sweeping
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import HORIZON, Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
@@ -35,7 +35,7 @@ class OptionCurator(Head):
     subproblems: Subproblems
     option_models: OptionModels
     sources: Sources
-    search: SearchControl
+    search: Sweeping
     utility: Utility
     pool: Pool
     history: History
@@ -74,7 +74,11 @@ class OptionCurator(Head):
         for option in range(self.options.count):
             if not self.options.exists(option):
                 return option
-            grown = self.curate and self.history.now - self.options.born[option] >= YOUTH
+            grown = (
+                self.curate
+                and not self.options.is_named(option)
+                and self.history.now - self.options.born[option] >= YOUTH
+            )
             if grown and (weakest == NOBODY or usefulness[option] < usefulness[weakest]):
                 weakest = option
         return weakest
@@ -86,6 +90,9 @@ class OptionCurator(Head):
             idle = self.history.now - self.options.born[option] > TRIAL and self.options.usefulness[option] < WORTHLESS
             if not self.options.exists(option):
                 vacant = option
+            elif self.options.is_named(option):
+                if not self.option_models.doubt[option] < BROKEN:
+                    self.option_models.clear(option)
             elif (self.curate and idle) or not self.option_models.doubt[option] < BROKEN:
                 self.merit[self.subproblems.goal[option]] = -1
                 self.options.retire(option, int(self.tenure.holder[self.subproblems.goal[option]]))

@@ -6,11 +6,13 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part
+from tenure.agent.kernels.primitives import PER_FEATURE
 from tenure.agent.learning.actor import Actor
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.state.cell import BIAS, LITERALS, PER_FEATURE, Cell
+from tenure.agent.planning.replay import Replay
+from tenure.agent.state.cell import BIAS, LITERALS, Cell
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import Tenure
 from tenure.agent.values.predictions import Predictions
@@ -34,6 +36,7 @@ class Utility(Part):
     value: Value
     scale: Scale
     actor: Actor
+    replay: Replay
     questions: Predictions
     models: ActionModels
     options: Options
@@ -70,7 +73,7 @@ class Utility(Part):
                 p = pool.activity(i)
                 spread = math.sqrt(p if i < pool.first_memory else p * (1 - p))
                 utility = max(spread * self._weights(i), float(self.owed[i]))
-                if i < cell.first_unit:
+                if i < cell.first_relation:
                     utility = max(utility, RARITY_WORTH * (1 - p))
                 self.performance[i] += UTILITY_STEP * (utility - self.performance[i])
                 gain = self.models.gain(i) if pool.is_read(i) else 0.0
@@ -86,10 +89,10 @@ class Utility(Part):
     def _weights(self, i: int) -> float:
         size, models = 0.0, self.models
         if self.pool.is_read(i):
-            value = abs(self.value.weight(i))
+            value = abs(self.value.weight(i)) + abs(self.replay.weight(i, models.count))
             for a in range(models.count):
                 size += POLICY_WORTH * abs(float(self.actor.weights[0, i, a]))
-                value += abs(models.reward_weight(a, i))
+                value += abs(models.reward_weight(a, i)) + abs(self.replay.weight(i, a))
             size += self.scale.in_spans(value)
         for q in range(self.questions.count):
             if self.questions.squared_error[q]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 from numpy import ndarray as Array
 
 from tenure.agent.kernels import primitives
@@ -62,6 +62,35 @@ def at_most(x: Array, values: Array, limit: int) -> Array:
     for i in x:
         out[size] = i
         size += values[i] <= limit
+    return out[:size]
+
+
+@_form
+def above(values: Array, limit: int) -> Array:
+    out, size = np.empty(len(values), np.int64), 0
+    for k in range(len(values)):
+        if values[k] > limit:
+            out[size] = k
+            size += 1
+    return out[:size]
+
+
+@_form
+def joined(a: Array, b: Array) -> Array:
+    out = np.empty(len(a) + len(b), np.int64)
+    for k in range(len(a)):
+        out[k] = a[k]
+    for k in range(len(b)):
+        out[len(a) + k] = b[k]
+    return out
+
+
+@_form
+def outside(x: Array, first: int, end: int) -> Array:
+    out, size = np.empty(len(x), np.int64), 0
+    for i in x:
+        out[size] = i
+        size += (i < first) | (i >= end)
     return out[:size]
 
 
@@ -148,9 +177,9 @@ def first_total(weights: Array, x: Array) -> float:
 
 
 @_form
-def add_to_first(weights: Array, x: Array, steps: Array, error: float) -> None:
+def add_to_head(weights: Array, head: int, x: Array, steps: Array, error: float) -> None:
     for k in range(len(x)):
-        weights[x[k], 0] += steps[k] * np.float32(error)
+        weights[x[k], head] += steps[k] * np.float32(error)
 
 
 @_form
@@ -194,6 +223,19 @@ def shares(counts: Array, x: Array, power: int) -> Array:
     for k in range(len(x)):
         share = 1 / max(1.0, counts[x[k]])
         out[k] = share * share if power == 2 else share
+        mass += out[k]
+    for k in range(len(x)):
+        out[k] /= mass
+    return out
+
+
+@_form
+def root_shares(counts: Array, x: Array) -> Array:
+    out, mass = np.empty(len(x), np.float32), np.float32(0)
+    for k in range(len(x)):
+        out[k] = max(1.0, counts[np.uint64(x[k])])
+    for k in range(len(x)):
+        out[k] = np.float32(1) / np.sqrt(out[k])
         mass += out[k]
     for k in range(len(x)):
         out[k] /= mass
@@ -245,15 +287,36 @@ def hand_on(now: Array, before: Array) -> None:
         now[i] = False
 
 
-@register_jitable
-def _true(signals: Array, literal: int) -> bool:
+@_form
+def is_true(signals: Array, literal: int) -> bool:
     return signals[literal & 1, np.uint64(literal >> 2)] != (literal >> 1 & 1)
+
+
+@_form
+def conjoined(x: Array, literals: Array, holds: Array, first: int) -> Array:
+    on, out, size = np.zeros(first, np.uint8), np.empty(len(x) + len(holds), np.int64), len(x)
+    for k in range(size):
+        out[k] = x[k]
+        if x[k] < first:
+            on[x[k]] = 1
+    for unit in range(len(holds)):
+        if not holds[unit]:  # slots are filled in order
+            break
+        true = 1
+        for k in range(4):
+            true &= on[np.uint64(literals[unit, k] >> 2)] ^ (literals[unit, k] >> 1)
+        out[size] = first + unit
+        size += true
+    return out[:size]
+
+
+_true: Any = primitives.is_true  # which Numba replaces by the form above
 
 
 @_form
 def fire(signals: Array, literals: Array, resets: Array, holds: Array, timers: Array) -> None:
     for unit in range(len(timers)):
-        if not holds[unit]:
+        if not 0 < holds[unit] <= primitives.FOREVER:
             continue
         fires = _true(signals, literals[unit, 0]) & _true(signals, literals[unit, 1])  # no branch to mispredict
         if fires and _true(signals, literals[unit, 2]) & _true(signals, literals[unit, 3]):

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Collection
 from typing import Any, ClassVar, Self, TypeVar, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,6 +15,11 @@ Number = TypeVar("Number", int, float)
 def scalar(value: Number) -> Number:
     """A number that changes and is saved: a part keeps it in a 64-bit buffer, and reads it as a Python number."""
     return cast(Number, torch.tensor(value, dtype=torch.int64 if isinstance(value, int) else torch.float64))
+
+
+def blank(*shape: int, dtype: str = "float32") -> Tensor:
+    """Zeros that take memory only where they are written, as NumPy's do. Most of the models' weights never are."""
+    return torch.from_numpy(np.zeros(shape, dtype))
 
 
 def require(name: str, value: object, dtype: torch.dtype, shape: torch.Size) -> None:
@@ -66,7 +72,11 @@ class Part(nn.Module, metaclass=_Watched):
 
     def build(self, cls: type[SomePart], *arguments: Any) -> SomePart:
         """A new part, which is handed those of this one's parts that it needs."""
-        return cls(*arguments, **{name: getattr(self, name) for name in cls.needs()})
+        return cls(*arguments, **self.parts_for(cls))
+
+    def parts_for(self, cls: type["Part"]) -> dict[str, "Part"]:
+        """A class that users extend declares its needs with an underscore, so as to leave the plain names free."""
+        return {name: getattr(self, name.removeprefix("_")) for name in cls.needs()}
 
     def __setattr__(self, name: str, value: Any) -> None:
         held = self._buffers.get(name, self._parameters.get(name))

@@ -8,6 +8,8 @@ from torch import Tensor
 
 TRACE_FLOOR = 1e-5  # an eligibility below this is dropped, which keeps a trace sparse
 AMOUNT_FLOOR = 0.005  # and likewise an expected feature, which keeps a projection sparse
+LAGGED, NEGATED, PER_FEATURE = 1, 2, 4  # a literal is PER_FEATURE · feature, plus either flag or both
+FOREVER = 1 << 40  # the longest hold
 
 
 def full(like: Tensor, size: int, value: float) -> Tensor:
@@ -30,6 +32,20 @@ def add_at(values: Tensor, x: Tensor, amount: float) -> None:
 def at_most(x: Tensor, values: Tensor, limit: int) -> Tensor:
     """Those of the features `x` whose value is at most `limit`."""
     return x[values[x] <= limit].long()
+
+
+def above(values: Tensor, limit: int) -> Tensor:
+    """The indices of the values that are above `limit`."""
+    return (values > limit).nonzero()[:, 0]
+
+
+def joined(a: Tensor, b: Tensor) -> Tensor:
+    return torch.cat([a.long(), b])
+
+
+def outside(x: Tensor, first: int, end: int) -> Tensor:
+    """Those of `x` that are not in that range."""
+    return x[(x < first) | (x >= end)]
 
 
 def least(values: Tensor, x: Tensor) -> float:
@@ -77,8 +93,8 @@ def first_total(weights: Tensor, x: Tensor) -> float:
     return float(weights[x, 0].sum())
 
 
-def add_to_first(weights: Tensor, x: Tensor, steps: Tensor, error: float) -> None:
-    weights[x, 0] += steps * error
+def add_to_head(weights: Tensor, head: int, x: Tensor, steps: Tensor, error: float) -> None:
+    weights[x, head] += steps * error
 
 
 def mix(weights: Tensor, amounts: Tensor, width: int) -> Tensor:
@@ -104,6 +120,12 @@ def scale_rows(weights: Tensor, x: Tensor, steps: Tensor, decay: float) -> None:
 def shares(counts: Tensor, x: Tensor, power: int) -> Tensor:
     """1 / countᵖ for each of `x`, scaled to sum to 1."""
     weights = counts[x].clamp(min=1) ** -power
+    return (weights / weights.sum()).float()
+
+
+def root_shares(counts: Tensor, x: Tensor) -> Tensor:
+    """The same for p = 1/2."""
+    weights = counts[x].clamp(min=1).rsqrt()
     return (weights / weights.sum()).float()
 
 
@@ -136,17 +158,30 @@ def hand_on(now: Tensor, before: Tensor) -> None:
     now.fill_(False)
 
 
+def is_true(signals: Tensor, literal: int) -> bool:
+    """`signals` [2, features] is what is on now and a step ago."""
+    return bool(signals[literal & LAGGED, literal // PER_FEATURE]) != bool(literal & NEGATED)
+
+
+def conjoined(x: Tensor, literals: Tensor, holds: Tensor, first: int) -> Tensor:
+    """`x`, followed by the units that it alone makes true. They are numbered from `first`, and have no lags."""
+    on = torch.zeros(first, dtype=torch.bool, device=x.device)
+    on[x[x < first]] = True
+    true = (on[literals // PER_FEATURE] != (literals & NEGATED).bool()).all(-1) & (holds > 0)
+    return torch.cat([x, first + true.nonzero()[:, 0]])
+
+
 def fire(signals: Tensor, literals: Tensor, resets: Tensor, holds: Tensor, timers: Tensor) -> None:
     """Sets the timer of each unit whose literals are all true, clears it on a reset, and otherwise counts it down.
 
     signals [..., 2, features] is what is on now and a step ago; literals [units, size] and resets [units] are
-    4 · feature + 2 · negated + lag; holds [units]; timers [..., units].
+    4 · feature + 2 · negated + lag; holds [units]; timers [..., units]. A hold above `FOREVER` is skipped.
     """
     truth = torch.cat([signals, ~signals], -2).transpose(-1, -2).flatten(-2)
     running = torch.where(truth[..., resets], 0, (timers - 1).clamp(min=0))
-    timers.copy_(torch.where(truth[..., literals].all(-1), holds, running))
+    timers.copy_(torch.where(holds > FOREVER, timers, torch.where(truth[..., literals].all(-1), holds, running)))
 
 
 def with_running(x: Tensor, timers: Tensor, first: int) -> Tensor:
     """`x`, followed by the units whose timers are running; the units are numbered from `first`."""
-    return torch.cat([x, first + timers.nonzero()[:, 0]])
+    return torch.cat([x, first + (timers > 0).nonzero()[:, 0]])

@@ -33,7 +33,7 @@ class Actor(Head):
         x: Tensor,
         steps: Tensor,
         policy: Tensor,
-        action: int,
+        chosen: Tensor,
         error: float,
         stopping: float,
         ratio: float,
@@ -41,7 +41,8 @@ class Actor(Head):
         """`policy` is the softmax π(·|x) that the preferences went into, and `error` is the critic's δ."""
         gradient = full(policy, self.actions, 0.0)
         add_scaled(gradient, policy, -ratio)
-        gradient[action] += ratio
+        for a in chosen:
+            gradient[a] += ratio
         scale_rows(self.weights[bank], x, steps, ratio * DECAY)
         if ratio != 1:
             self.trace.decay(bank, ratio)

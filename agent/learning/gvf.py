@@ -1,10 +1,9 @@
 """The paper's one learner (§4)."""
 
-import torch
 from torch import Tensor, nn
 
-from tenure.agent.kernels.part import Part
-from tenure.agent.kernels.primitives import add_outer, add_scaled, add_to_first, first_total, full, total
+from tenure.agent.kernels.part import Part, blank
+from tenure.agent.kernels.primitives import add_outer, add_scaled, add_to_head, first_total, full, total
 from tenure.agent.learning.trace import Trace
 
 
@@ -19,7 +18,7 @@ class GVF(Part):
 
     def __init__(self, banks: int, features: int, heads: int, bootstrapping: float = 0.0, traced: bool = False) -> None:
         super().__init__()
-        self.weights = nn.Parameter(torch.zeros(banks, features, heads), requires_grad=False)
+        self.weights = nn.Parameter(blank(banks, features, heads), requires_grad=False)
         self.bootstrapping = float(bootstrapping)  # λ
         self.trace = Trace(banks if bootstrapping or traced else 0, features, 1)
 
@@ -58,14 +57,16 @@ class GVF(Part):
     def fit(self, bank: int, x: Tensor, steps: Tensor, target: float) -> float:
         """Moves the first head towards a planned `target`, with no trace. Returns the error."""
         error = target - self.predict(bank, x)
-        add_to_first(self.weights[bank], x, steps, error)
+        self.move(bank, 0, x, steps, error)
         return error
 
+    def move(self, bank: int, head: int, x: Tensor, steps: Tensor, error: float) -> None:
+        """w += δ α x for one head, with no trace."""
+        add_to_head(self.weights[bank], head, x, steps, error)
+
     def fit_head(self, bank: int, head: int, x: Tensor, steps: Tensor, target: float) -> None:
-        """The same for any one head."""
-        errors = full(steps, self.weights.shape[2], 0.0)
-        errors[head] = target - self.predict_all(bank, x)[head]
-        add_outer(self.weights[bank], x, steps, errors)
+        """`fit`, for any one head."""
+        self.move(bank, head, x, steps, target - float(self.predict_all(bank, x)[head]))
 
     def clear(self, bank: int) -> None:
         self.weights[bank] = 0

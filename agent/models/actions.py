@@ -4,22 +4,33 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_at, add_scaled, clip, dot, full, largest, least, multiply, shares, total
+from tenure.agent.kernels.primitives import (
+    FOREVER,
+    add_at,
+    add_scaled,
+    clip,
+    dot,
+    full,
+    largest,
+    least,
+    multiply,
+    shares,
+    total,
+)
 from tenure.agent.learning.gvf import GVF
-from tenure.agent.learning.step_sizes import StepSizes
+from tenure.agent.learning.step_sizes import SLOWEST, StepSizes
 from tenure.agent.models.model import ExpectationModels
-from tenure.agent.state.cell import BIAS, FOREVER, Cell
+from tenure.agent.state.cell import BIAS, Cell
+from tenure.agent.state.frozen import Frozen
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY
 from tenure.agent.values.value import ERROR_STEP
 
-CHANGE_STEP, CHANGE_META_STEP = 0.1, 0.05  # a gain at first, and how fast it tunes itself
-REWARD_STEP, REWARD_META_STEP = 0.2, 0.3
-SURE_STEP = 0.2  # the least gain for an action whose outcome is sure
+CHANGE_META_STEP, REWARD_META_STEP = 0.05, 0.3  # how fast a gain tunes itself
 MEMORY_STEP = 0.005  # the least step size of a generated memory, in the model of the reward
-REST_STEP = 0.2
+AVERAGING = 10.0  # times 1 / tries, down to which a gain of `change` falls as outcomes are random
 REFRESH_STEP = 0.05
 # Steps for which a worth is reused, for each feature of the state, since each then matters less: that of a rare
 # feature, and how many more for one that is always on, which changes slowly.
@@ -38,15 +49,17 @@ class ActionModels(ExpectationModels):
     pool: Pool
     history: History
     sightings: Sightings
+    frozen: Frozen
 
-    def __init__(self, actions: int, **parts: Part) -> None:
+    def __init__(self, actions: int, step: float, **parts: Part) -> None:
         super().__init__(actions, **parts)
+        self.step = step  # a gain at first, and the least for an action whose outcome is sure
         features, places = self.pool.size, len(self.tenure.holder)
         self.reward = GVF(actions, features, 1)
         self.change = GVF(actions, features, places)
         self.rest = GVF(actions, features, 1)
-        self.reward_steps = StepSizes(actions, features, REWARD_STEP, 1.0, REWARD_META_STEP)
-        self.change_steps = StepSizes(actions, features, CHANGE_STEP, 1.0, CHANGE_META_STEP)
+        self.reward_steps = StepSizes(actions, features, step, 1.0, REWARD_META_STEP)
+        self.change_steps = StepSizes(actions, features, step / 2, 1.0, CHANGE_META_STEP)
         self.visits = torch.zeros(actions, features)
         self.endings = torch.zeros(actions, dtype=torch.int64)  # episodes that each action has ended
         self.worth = torch.zeros(features, actions)  # each feature's term of each backed-up value, cached
@@ -57,23 +70,44 @@ class ActionModels(ExpectationModels):
 
     def learn(self, action: int, x: Tensor, reward: float, y: Tensor) -> float:
         """Learns from one step. Returns the surprise: the error in the backed-up value."""
-        add_at(self.visits[action], x, 1)
-        self.endings[action] += len(y) == 0
-        split, sure = shares(self.pool.count, x, 2), SURE_STEP * self.sureness()
-        floor = max(sure, 1 / least(self.visits[action], self.settled(x)))  # on the gains
+        if not self.frozen.models:
+            add_at(self.visits[action], x, 1)
+            self.endings[action] += len(y) == 0
+        split, sure = shares(self.pool.count, x, 2), self.step * self.sureness()
+        tries = max(1.0, least(self.visits[action], self.settled(x)))
+        floor = max(sure, 1 / tries)  # on the gains
         errors = self.reward.scalar_error(action, x, reward, 1.0, y)
         surprise = self.reward_error = float(errors[0])
-        self.reward.update(action, x, self._reward_steps(action, x, split, floor), errors, 1.0)
+        if not self.frozen.values:
+            self.reward.update(action, x, self._reward_steps(action, x, split, floor), errors, 1.0)
 
-        errors = self.change_errors(action, x, y)
+        modelled = self._modelled(x)
+        errors = self.change_errors(action, modelled, y)
         self.change_error = dot(errors, errors) / len(x)
         error = dot(self.prices(self.value.discount), errors)
-        self.correct(action, x, self.change_steps.adapt(action, x, split, error, floor), errors)
+        if not self.frozen.models:
+            parts = shares(self.pool.count, modelled, 2)
+            steps = self.change_steps.adapt(action, modelled, parts, error, floor)
+            most = max(self.step * self.sightings.usually_sure(), SLOWEST, AVERAGING / tries)
+            for k in range(len(steps)):
+                steps[k] = min(float(steps[k]), float(parts[k]) * most)
+            self.correct(action, modelled, steps, errors)
 
-        multiply(split, max(floor, REST_STEP))
+        multiply(split, 0.0 if self.frozen.values else max(floor, self.step))
         surprise += error + self.value.discount * self.rest.fit(action, x, split, self.untenured_value(y))
         self.squared_error += max(ERROR_STEP, 1 / self.history.now) * (surprise * surprise - self.squared_error)
         return surprise
+
+    def _is_modelled(self, i: int) -> bool:
+        """Whether `change` reads feature i. A grid has too many relations for all to have a weight for every place."""
+        return not self.pool.is_relation(i) or self.tenure.holds(i)
+
+    def _modelled(self, x: Tensor) -> Tensor:
+        out, size = full(x, len(x), 0), 0
+        for i in x:
+            out[size] = i
+            size += self._is_modelled(int(i))
+        return out[:size]
 
     def sureness(self) -> float:
         return self.sightings.last_sure
@@ -107,8 +141,8 @@ class ActionModels(ExpectationModels):
         return bool(self.endings[largest(self.endings)] > 0)
 
     def is_settled(self, i: int) -> bool:
-        """Untenured conjunctions come and go: a new one does not make a first visit."""
-        return not self.pool.is_conjunction(i) or self.tenure.holds(i)
+        """Untenured conjunctions and relations come and go: a new one does not make a first visit."""
+        return not self.pool.is_passing(i) or self.tenure.holds(i)
 
     def settled(self, x: Tensor) -> Tensor:
         out, size = full(x, len(x), 0), 0
@@ -119,10 +153,14 @@ class ActionModels(ExpectationModels):
 
     def project(self, action: int, x: Tensor) -> Tensor:
         """x̂ [places], each within [0, 1]."""
-        expected = total(self.change.weights[action], x, self.tenure.used)
+        expected = total(self.change.weights[action], self._modelled(x), self.tenure.used)
         add_at(expected, self.tenure.places(x), 1)
         clip(expected, 0.0, 1.0)
         return expected
+
+    def project_expected(self, action: int, expected: Tensor, places: Tensor) -> Tensor:
+        """x̂ of these `places`, from an earlier x̂ of them. Only analysis looks further than one step ahead."""
+        return expected + expected @ self.change.weights[action, self.tenure.holders(places)][:, places]
 
     def chance(self, action: int, x: Tensor, place: int) -> float:
         """x̂ for one place."""
@@ -188,7 +226,7 @@ class ActionModels(ExpectationModels):
 
     def term(self, action: int, i: int, prices: Tensor) -> float:
         """Feature i's part in the expected change of pricesᵀx."""
-        if not self.visits[action, i] and self.tenure.place[i] == NOBODY:
+        if self.tenure.place[i] == NOBODY and (not self.visits[action, i] or self.pool.is_relation(i)):
             return 0.0
         return dot(self.change.weights[action, i], prices)
 
@@ -197,11 +235,14 @@ class ActionModels(ExpectationModels):
         settled, tries, untried = self.settled(x), full(self.worth, self.count, 0.0), full(self.worth, self.count, 0.0)
         for action in range(self.count):
             tries[action] = least(self.visits[action], settled)
-            if not tries[action]:
-                for i in settled:
-                    untried[action] += (self.visits[action, i] == 0) / max(1, len(settled) - 1)
-                untried[action] = min(1.0, float(untried[action])) ** 2
+            untried[action] = 0.0 if tries[action] else self.untried(action, settled)
         return tries, untried
+
+    def untried(self, action: int, settled: Tensor) -> float:
+        count = 0
+        for i in settled:
+            count += int(self.visits[action, i] == 0)
+        return min(1.0, count / max(1, len(settled) - 1)) ** 2
 
     def reward_weight(self, action: int, i: int) -> float:
         return float(self.reward.weights[action, i, 0])
@@ -229,14 +270,17 @@ class ActionModels(ExpectationModels):
         for action in range(self.count):
             self.change.weights[action, i, place] += 1
             for k in range(len(self.stamp)):
-                if self.visits[action, k] or k == i:
+                if k == i or (self.visits[action, k] and self._is_modelled(k)):
                     self.rest.weights[action, k, 0] += weight * self.change.weights[action, k, place]
                     self.change.weights[action, k, place] = 0
+            if self.pool.is_relation(i):
+                self.change.weights[action, i] = 0
         self.stamp[i] = -FOREVER
 
     def forget(self, i: int) -> None:
         self.reward.forget(i)
-        self.change.forget(i)
+        if not self.pool.is_relation(i):  # whose weights `vacate` has cleared, if it had any
+            self.change.forget(i)
         self.rest.forget(i)
         self.reward_steps.forget(i)
         self.change_steps.forget(i)

@@ -29,6 +29,10 @@ class LogisticModels(ActionModels):
             expected[place] = 0.5 + 0.5 * math.tanh((expected[place] - PERSISTENCE) / 2)
         return expected
 
+    def project_expected(self, action: int, expected: Tensor, places: Tensor) -> Tensor:
+        logits = super().project_expected(action, expected, places) - expected
+        return (logits + PERSISTENCE * (2 * expected - 1)).sigmoid()
+
     def chance(self, action: int, x: Tensor, place: int) -> float:
         logit = -PERSISTENCE
         for i in x:
@@ -74,3 +78,5 @@ class LogisticModels(ActionModels):
         for action in range(self.count):
             for k in range(len(self.stamp)):
                 self.change.weights[action, k, place] = 0
+            if self.pool.is_relation(i):
+                self.change.weights[action, i] = 0

@@ -14,7 +14,6 @@ from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.sources import Sources
 
-OPTION_STEP = 0.1  # from a real step
 LEAST_RATIO, LARGEST_RATIO = 0.03, 2.0  # of ρ; below the first, a step is not worth the cost of a model's update
 TURN = 32  # real steps from which one option learns, before the next one does
 
@@ -30,9 +29,9 @@ class Options(Head):
     chronicle: Chronicle
     tenure: Tenure
 
-    def __init__(self, **parts: Part) -> None:
+    def __init__(self, step: float, **parts: Part) -> None:
         super().__init__(**parts)
-        self.count = self.option_models.count
+        self.step, self.count = step, self.option_models.count
         self.ids = torch.zeros(self.count, dtype=torch.int64)
         self.born = torch.zeros(self.count, dtype=torch.int64)
         self.usefulness = torch.zeros(self.count, dtype=torch.float64)  # recent payments where it ends, in spans
@@ -43,16 +42,20 @@ class Options(Head):
     def exists(self, option: int) -> bool:
         return bool(self.subproblems.goal[option] != NOBODY)
 
+    def is_named(self, option: int) -> bool:
+        """Whether its goal is one of the user's."""
+        return self.exists(option) and bool(self.tenure.for_life[self.subproblems.goal[option]])
+
     def serves_source(self, option: int) -> bool:
         return self.exists(option) and self.sources.exists(int(self.subproblems.goal[option]))
 
     def learn(
-        self, x: Tensor, action: int, chance: float, reward: float, advantage: float, y: Tensor, followed: int
+        self, x: Tensor, chosen: Tensor, chance: float, reward: float, advantage: float, y: Tensor, followed: int
     ) -> None:
         """The option that was `followed`, or the one whose turn it is, learns from an action that had this `chance`."""
         if not self.count:
             return
-        z, arrival = self.tenure.places(x), self.tenure.places(y)
+        z, arrival, action = self.tenure.places(x), self.tenure.places(y), self.history.action(self.history.now - 1)
         for option in range(self.count):
             if self.serves_source(option):
                 self.subproblems.check(option, z, action, reward, advantage, arrival)
@@ -62,9 +65,10 @@ class Options(Head):
             self.learner = option
         if not self.exists(option):
             return
-        target, stopping = float(self.subproblems.policy(option, z)[action]), self.subproblems.stopping(option, z)
-        ratio, steps = min(LARGEST_RATIO, target / chance), self.step_sizes(z, OPTION_STEP)
-        self.subproblems.learn(option, z, steps, action, ratio, reward, advantage, arrival)
+        target = self.subproblems.chance(self.subproblems.policy(option, z), chosen)
+        stopping = self.subproblems.stopping(option, z)
+        ratio, steps = min(LARGEST_RATIO, target / chance), self.step_sizes(z, self.step)
+        self.subproblems.learn(option, z, steps, chosen, ratio, reward, advantage, arrival)
         if ratio < LEAST_RATIO:
             self.option_models.cut_option(option)
         else:

@@ -6,19 +6,19 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part
-from tenure.agent.kernels.primitives import add_scaled, dot, full, largest, softmax
+from tenure.agent.kernels.primitives import add_scaled, dot, full
 from tenure.agent.learning.actor import Actor
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.head import Head
 from tenure.agent.learning.off_policy import OffPolicyGVF
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import OPTION_LAMBDA
+from tenure.agent.state.choices import Choices
 from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.scale import Scale
 from tenure.agent.values.value import Value
 
-BONUS = 2.0  # κ, in spans
 OPTION_DISCOUNT = 0.97
 STEP_COST = 0.002  # in units of κ; without one, nothing makes an option end
 OPTION_ACTOR_STEP = 10.0
@@ -49,30 +49,31 @@ class Subproblems(Head):
     """
 
     models: ActionModels
+    choices: Choices
     sightings: Sightings
     tenure: Tenure
     value: Value
     scale: Scale
 
-    def __init__(self, count: int, respectful: bool, off_policy: str, stopping: str, **parts: Part) -> None:
+    def __init__(
+        self, count: int, bonus: float, respectful: bool, off_policy: str, stopping: str, **parts: Part
+    ) -> None:
         super().__init__(**parts)
         self.rule, places = STOPPINGS.index(stopping), len(self.tenure.holder)
-        self.respectful, actions = respectful, self.models.count
+        self.bonus, self.respectful, actions = bonus, respectful, self.models.count
         self.goal = torch.full((count,), NOBODY)  # the place of each option's feature
-        self.shortfall = torch.ones(
-            count, dtype=torch.float64
-        )  # the share of its promised progress that it fails to make
+        self.shortfall = torch.ones(count, dtype=torch.float64)  # the share of promised progress that it fails to make
         self.critic = OffPolicyGVF(count, places, 1, OPTION_LAMBDA, off_policy)  # u: the value of going on
         self.surplus = GVF(count, places, 1)  # max(0, u - xⁱ), which is linear so that it can be taken of x̂
         self.stopper = GVF(count, places, 1)  # the logit of β
         self.actor = Actor(count, places, actions, OPTION_LAMBDA)
 
     def kappa(self) -> float:
-        return BONUS * self.scale.span
+        return self.bonus * self.scale.span
 
     def cumulant(self, reward: float, advantage: float) -> float:
         """`advantage` is R - R̄ + γ v(s′) - v(s), or its expectation."""
-        return self.scale.in_spans(advantage if self.respectful else min(reward, 0.0)) / BONUS - STEP_COST
+        return self.scale.in_spans(advantage if self.respectful else min(reward, 0.0)) / self.bonus - STEP_COST
 
     def discount(self, reward: float) -> float:
         return OPTION_DISCOUNT if self.respectful else OPTION_DISCOUNT * (1 - self.payment(reward))
@@ -103,12 +104,10 @@ class Subproblems(Head):
     def check(self, option: int, z: Tensor, action: int, reward: float, advantage: float, arrival: Tensor) -> None:
         """Takes a real step into the shortfall, if it is the one that the option would have taken."""
         value = self.arrival(option, z)
-        if 0 < value < 1 and not self.payment(reward) and largest(self.preferences(option, z)) == action:
+        if 0 < value < 1 and not self.payment(reward) and not self.choices.gaps(self.preferences(option, z))[action]:
             earned = self.cumulant(reward, advantage) + OPTION_DISCOUNT * self.arrival(option, arrival)
             shortfall = min(max((value - earned) / self._one_step(value), -SHORT_CAP), SHORT_CAP)
-            shortfall = shortfall + self.sightings.last_sure * (
-                abs(shortfall) - shortfall
-            )  # only chance may average out
+            shortfall += self.sightings.last_sure * (abs(shortfall) - shortfall)  # only chance may average out
             self.shortfall[option] += SHORTFALL_STEP * (shortfall - self.shortfall[option])
 
     def _one_step(self, value: float) -> float:
@@ -131,7 +130,13 @@ class Subproblems(Head):
         return 0.5 + 0.5 * math.tanh(logit / 2)
 
     def policy(self, option: int, z: Tensor) -> Tensor:
-        return softmax(self.preferences(option, z))
+        return self.choices.policy(self.preferences(option, z))
+
+    def chance(self, policy: Tensor, chosen: Tensor) -> float:
+        chance = 1.0
+        for a in chosen:
+            chance *= float(policy[a])
+        return chance
 
     def preferences(self, option: int, z: Tensor) -> Tensor:
         return self.actor.preferences(option, z)
@@ -145,7 +150,7 @@ class Subproblems(Head):
         option: int,
         z: Tensor,
         steps: Tensor,
-        action: int,
+        chosen: Tensor,
         ratio: float,
         reward: float,
         advantage: float,
@@ -158,8 +163,8 @@ class Subproblems(Head):
             steps, 1, self.cumulant(reward, advantage) + discount * stopping * self.reached(option, arrival)
         )
         stopping = 1 - discount * (1 - stopping) if len(arrival) else 1.0
-        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, float(policy[action]), ratio)
-        self.actor.learn(option, z, steps, policy, action, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
+        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, self.chance(policy, chosen), ratio)
+        self.actor.learn(option, z, steps, policy, chosen, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
         self._fit_stopping(option, z, steps)
 
     def prices(self, option: int) -> Tensor:
@@ -180,24 +185,25 @@ class Subproblems(Head):
             ahead[a] = self.cumulant(reward, advantage) + self.discount(reward) * min(1.0, max(0.0, float(ahead[a])))
         return ahead
 
-    def plan(self, option: int, x: Tensor, z: Tensor, steps: Tensor) -> float:
+    def plan(self, option: int, x: Tensor, z: Tensor, steps: Tensor, legal: Tensor) -> float:
         """A backup at x, whose places are z. Returns the change in what arriving there is worth."""
-        return self._improve(option, z, steps, self.action_values(option, x))
+        return self._improve(option, z, steps, self.action_values(option, x), legal)
 
-    def plan_from(self, option: int, x: Tensor, z: Tensor, steps: Tensor, expected: Tensor) -> float:
+    def plan_from(self, option: int, x: Tensor, z: Tensor, steps: Tensor, legal: Tensor, expected: Tensor) -> float:
         """The same, given each action's x̂ [actions, places]."""
         prices, ahead = self.prices(option), self.models.blank(len(expected))
         for a in range(len(ahead)):
             ahead[a] = dot(prices, expected[a])
-        return self._improve(option, z, steps, self._backed_up(x, ahead))
+        return self._improve(option, z, steps, self._backed_up(x, ahead), legal)
 
-    def _improve(self, option: int, z: Tensor, steps: Tensor, values: Tensor) -> float:
+    def _improve(self, option: int, z: Tensor, steps: Tensor, values: Tensor, legal: Tensor) -> float:
         """Moves the critic towards the best of the backed-up `values` [actions], and the policy towards its action."""
-        top = float(values[largest(values)])
+        self.choices.bar(values, legal)
+        top, gaps = self.choices.top(values), self.choices.gaps(values)
         self.critic.fit(option, z, steps, top)
         one_step = self._one_step(top)
         for a in range(len(values)):
-            values[a] = -min(MOST_FIRM, FIRMNESS * (top - float(values[a])) / one_step)
+            values[a] = -min(MOST_FIRM, FIRMNESS * float(gaps[a]) / one_step)
         self.actor.shift(option, z, steps, values)
         return self._fit_stopping(option, z, steps)
 

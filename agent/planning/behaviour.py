@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import largest, shares, softmax
+from tenure.agent.kernels.primitives import full, multiply, shares
 from tenure.agent.kernels.random import Random
 from tenure.agent.learning.actor import Actor
 from tenure.agent.options.subproblems import Subproblems
@@ -12,13 +12,16 @@ from tenure.agent.planning.offers import Offers
 from tenure.agent.planning.optimism import Optimism
 from tenure.agent.planning.option_planner import OptionPlanner
 from tenure.agent.planning.planner import Planner
+from tenure.agent.state.cell import ZERO_REWARD
+from tenure.agent.state.choices import Choices
+from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.sources import Sources
 from tenure.agent.values.value import Value
 
-ACTOR_STEP = 3.0  # on δ in spans
 EPSILON = 0.005
+EARLY = 500.0  # steps after which ε has fallen to a half, where every step is rewarded
 SWAYED = 0.7  # of the futility, which an option with full sway overrules: its way may cross ground just searched
 
 
@@ -33,28 +36,31 @@ class Behaviour(Part):
     sources: Sources
     actor: Actor
     value: Value
+    choices: Choices
     pool: Pool
+    history: History
     tenure: Tenure
     random: Random
 
-    def __init__(self, follow: bool, **parts: Part) -> None:
+    def __init__(self, follow: bool, step: float, **parts: Part) -> None:
         super().__init__(**parts)
-        self.follow = follow
+        self.follow, self.step = follow, step
         self.policy = torch.zeros(self.actor.actions)  # the last one, before ε
         self.chance = scalar(1.0)  # of the last action
         self.chose = scalar(0)  # whether the actor had a part in it
         self.option = scalar(NOBODY)  # that won the last choice
         self.steps_followed = scalar(0)
 
-    def act(self, x: Tensor, greedy: bool) -> int:
+    def act(self, x: Tensor, legal: Tensor, greedy: bool) -> Tensor:
+        """A choice in each dimension."""
         if greedy and not self.training:
-            return largest(self.planner.logits(x, False))
+            return self._likeliest(self.planner.logits(x, legal, False))
         option, sway = self.offers.winner(x) if self.follow or self.planner.with_options else (NOBODY, 0.0)
         self.option = option if sway > 0.5 else NOBODY
         self.chose = self.option == NOBODY
-        if self.training and option != NOBODY and self.option_planner.planned:
-            self.option_planner.back_up(option, x)  # so that a wrong value cannot hold the agent in a loop
-        logits = self.planner.back_up(x) if self.training else self.planner.logits(x, not greedy)
+        if self.training and option != NOBODY and self.option_planner.is_active():
+            self.option_planner.back_up(option, x, legal)  # so that a wrong value cannot hold the agent in a loop
+        logits = self.planner.back_up(x, legal) if self.training else self.planner.logits(x, legal, not greedy)
         if self.follow and self.option != NOBODY:
             z = self.tenure.places(x)
             if self.subproblems.stopping(option, z) < 0.5 and not self._is_paying(z):
@@ -62,7 +68,14 @@ class Behaviour(Part):
                 self.steps_followed += self.training
         for a in range(len(logits)):
             logits[a] -= (1 - SWAYED * sway) * self.optimism.futility(a)
-        return self._draw(softmax(logits), greedy)
+        self.choices.bar(logits, legal)
+        policy = self.choices.policy(logits)
+        for a in range(len(policy)):
+            self.policy[a] = policy[a]
+        chosen = self._draw(policy, legal)
+        if greedy:
+            chosen, self.chance = self._likeliest(policy), 1.0
+        return chosen
 
     def _is_paying(self, z: Tensor) -> bool:
         """Whether a source that is probably live lies on the way. Its action then wins."""
@@ -71,25 +84,48 @@ class Behaviour(Part):
             paying |= self.sources.exists(int(place)) and self.sources.promise(int(place)) >= 0.5
         return paying
 
-    def _draw(self, policy: Tensor, greedy: bool) -> int:
-        draw, action = self.random.uniform(), 0
-        for a in range(len(policy)):
-            self.policy[a] = policy[a]
-            if draw >= 0:
-                action, self.chance = a, (1 - EPSILON) * float(policy[a]) + EPSILON / len(policy)
-                draw -= self.chance
-        if greedy:
-            action, self.chance = largest(policy), 1.0
-        return action
+    def _likeliest(self, logits: Tensor) -> Tensor:
+        chosen = full(self.choices.first, self.choices.dims, 0)
+        for dim in range(len(chosen)):
+            chosen[dim] = self.choices.best(logits, dim)
+        return chosen
+
+    def _density(self) -> float:
+        """How far choices rest on q, and every step has a reward to teach it."""
+        return self.planner.replay_share() * (1 - self.pool.activity(ZERO_REWARD))
+
+    def _epsilon(self) -> float:
+        """Where rewards are dense, optimism yields long before q is known."""
+        if not self.training or not self.history.now:
+            return EPSILON
+        return max(EPSILON, self._density() / (1 + (self.history.now / EARLY) ** 2))
+
+    def _draw(self, policy: Tensor, legal: Tensor) -> Tensor:
+        first, chosen, self.chance = self.choices.first, full(self.choices.first, self.choices.dims, 0), 1.0
+        epsilon = self._epsilon()
+        for dim in range(len(chosen)):
+            draw, allowed, chance = self.random.uniform(), 0, 1.0
+            for a in range(first[dim], first[dim + 1]):
+                allowed += int(legal[a])
+            for a in range(first[dim], first[dim + 1]):
+                if draw >= 0 and legal[a]:
+                    chosen[dim], chance = a, (1 - epsilon) * float(policy[a]) + epsilon / allowed
+                    draw -= chance
+            self.chance *= chance
+        return chosen
 
     def obey(self) -> None:
         """Someone else chose this action, by a policy that the agent does not know."""
         self.chose, self.chance, self.option = False, 1.0, NOBODY
 
-    def learn(self, x: Tensor, action: int, error: float, hope: float) -> None:
+    def learn(self, x: Tensor, chosen: Tensor, error: float, hope: float) -> None:
         """The actor learns from the δ of v and that of u, as the policy weighs them."""
         if not self.chose:
             self.actor.cut()
             return
-        error = ACTOR_STEP * (1 - self.sources.lost()) * (error + self.optimism.weight() * hope) / self.optimism.span()
-        self.actor.learn(0, x, shares(self.pool.count, x, 1), self.policy, action, error, 1 - self.value.discount, 1.0)
+        error = self.step * (1 - self.sources.lost()) * (error + self.optimism.weight() * hope) / self.optimism.span()
+        ratio, steps = 1 / self.chance, shares(self.pool.count, x, 1)
+        multiply(steps, (1 - self._density()) / len(chosen))  # beside a well-taught q, the actor only adds noise
+        for a in chosen:
+            ratio *= float(self.policy[a])
+        self.actor.learn(0, x, steps, self.policy, chosen, error, 1 - self.value.discount, min(1.0, ratio))

@@ -9,9 +9,8 @@ from tenure.agent.kernels.random import Random
 from tenure.agent.models.options import OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.planning.search_control import SearchControl
+from tenure.agent.planning.search_control import Sweeping
 from tenure.agent.state.tenure import NOBODY, Tenure
-from tenure.agent.values.scale import Scale
 from tenure.agent.values.sources import Sources
 from tenure.agent.values.value import Value
 
@@ -34,9 +33,8 @@ class Offers(Part):
     subproblems: Subproblems
     option_models: OptionModels
     sources: Sources
-    search: SearchControl
+    search: Sweeping
     value: Value
-    scale: Scale
     tenure: Tenure
     random: Random
 

@@ -6,22 +6,21 @@ import torch
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, add_to_first, multiply, shares
+from tenure.agent.kernels.primitives import FOREVER, add_scaled, multiply, shares
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.head import Head
-from tenure.agent.models.actions import REST_STEP, ActionModels
-from tenure.agent.state.cell import FOREVER
-from tenure.agent.state.history import LENGTH, History
+from tenure.agent.models.actions import ActionModels
+from tenure.agent.planning.search_control import Sweeping
+from tenure.agent.state.history import RECENT, History
 from tenure.agent.state.pool import HORIZON, Pool
 from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.scale import Scale
 from tenure.agent.values.sources import Sources
-from tenure.agent.values.value import ERROR_STEP, LAMBDA, VALUE_STEP
+from tenure.agent.values.value import ERROR_STEP
 
-HOPE = 0.005  # for each new sight, in units: well below what a wasted step costs once there is real value
 HOPE_DISCOUNT = 0.97
-DARING = 2.0  # lifetimes of the largest avoidable cost that the unknown is worth, until a reward has matched that cost
+DARING = 400.0  # units that the largest avoidable cost counts for in the unknown, until a reward has matched it
 FIRST_SPAN = 0.05  # in units: the scale of choices where there is hope alone
 YIELDING = 3.0  # the power of the lost share of income with which hope takes over again
 PATIENCE = 3  # times longer that its worths are reused, while it counts for little
@@ -31,7 +30,7 @@ FUTILITY = 9.0  # logits taken from an action per unit of log(1 + repeats)
 class Optimism(Head):
     """u(s): a GVF of what is new, over the tenured features. It is planned through the action models, beside v.
 
-    Its cumulant is `HOPE` for an observation that is new to the bout, and up to as much again for features that are.
+    Its cumulant is `hope` for an observation that is new to the bout, and up to as much again for features that are.
     An action that has not been tried is worth all that u can be:
 
         bᵤ(s, a) = h · most + (1 - h) (ĉ + γ u(x̂)),    h = (the share of x with which a is untried)²
@@ -43,15 +42,17 @@ class Optimism(Head):
 
     models: ActionModels
     sightings: Sightings
+    search: Sweeping
     sources: Sources
     scale: Scale
     pool: Pool
     history: History
     tenure: Tenure
 
-    def __init__(self, **parts: Part) -> None:
+    def __init__(self, hope: float, step: float, bootstrapping: float, **parts: Part) -> None:
         super().__init__(**parts)
-        self.gvf = GVF(1, len(self.tenure.holder), 1, LAMBDA)
+        self.hope, self.step = hope, step
+        self.gvf = GVF(1, len(self.tenure.holder), 1, bootstrapping)
         self.news = GVF(1, self.pool.size, self.models.count)
         self.worth = torch.zeros(self.pool.size, self.models.count)  # as the models' own, at these prices
         self.stamp = torch.full((self.pool.size,), -FOREVER)  # when each was computed
@@ -87,9 +88,12 @@ class Optimism(Head):
                 prices[place] = HOPE_DISCOUNT * self.gvf.weights[0, place, 0] + bonus * (self.pool.last_on[i] < since)
         return prices
 
+    def _for_news(self) -> float:
+        return self.hope * self.unit * self.sightings.newsworthiness()
+
     def _unseen(self) -> tuple[float, int]:
         """The hope in one feature that has not been on since some time, and that time."""
-        return HOPE * self.unit / self.sightings.entries**2, max(self.sightings.began, self.history.now - LENGTH)
+        return self.hope * self.unit / self.sightings.entries**2, max(self.sightings.began, self.history.now - RECENT)
 
     def reprice(self, x: Tensor, prices: Tensor) -> None:
         """Renews the cached worths of x that have grown stale."""
@@ -103,7 +107,7 @@ class Optimism(Head):
     def backed_up(self, x: Tensor, prices: Tensor, untried: Tensor, cached: bool) -> Tensor:
         """bᵤ(s, a): [actions]. `untried` is h."""
         values = self.models.ahead_by(self.worth, x, prices) if cached else self.models.ahead(x, prices)
-        add_scaled(values, self.news.predict_all(0, x), HOPE * self.unit)
+        add_scaled(values, self.news.predict_all(0, x), self._for_news())
         most = self._most()
         for a in range(len(values)):
             values[a] = untried[a] * most + (1 - untried[a]) * min(max(float(values[a]), 0.0), 2 * most)
@@ -111,23 +115,23 @@ class Optimism(Head):
 
     def _most(self) -> float:
         """What the unknown is worth. Where only costs are known, it grows in time to outweigh a journey's."""
-        costs = max(0.0, -self.scale.least_reward - abs(self.scale.most_reward))
-        return (HOPE * self.unit + DARING * min(1.0, self.history.now / HORIZON) * costs) / (1 - HOPE_DISCOUNT)
+        costs = self.search.focus * max(0.0, -self.scale.least_reward - abs(self.scale.most_reward))
+        return self.hope * (self.unit + DARING * min(1.0, self.history.now / HORIZON) * costs) / (1 - HOPE_DISCOUNT)
 
     def learn(self, x: Tensor, action: int, y: Tensor) -> float:
         """Learns from a real step, before the models have counted it. Returns δ."""
         self._rescale()
         new, steps = 1.0 if self.sightings.new and len(y) else 0.0, shares(self.pool.count, x, 2)
-        multiply(steps, REST_STEP)
+        multiply(steps, self.models.step)
         self.news.fit_head(0, action, x, steps, new)
 
         z, arrival, (bonus, since) = self.tenure.places(x), self.tenure.places(y), self._unseen()
-        cumulant, stopping = HOPE * self.unit * new, 1 - HOPE_DISCOUNT
+        cumulant, stopping = self._for_news() * new, 1 - HOPE_DISCOUNT
         for i in self.tenure.holders(arrival):
             cumulant += bonus if self.pool.on_before[i] < since else 0.0
         errors, steps = self.gvf.scalar_error(0, z, cumulant, stopping, arrival), self._shares(z)
-        multiply(errors, 1 - float(self.models.familiarity(x)[1][action]))  # a first try was worth its while
-        multiply(steps, VALUE_STEP)
+        multiply(errors, 1 - self.models.untried(action, self.models.settled(x)))  # a first try was worth its while
+        multiply(steps, self.step)
         self.gvf.update(0, z, steps, errors, stopping)
         self.squared_error += ERROR_STEP * (float(errors[0]) ** 2 - self.squared_error)
         return float(errors[0])
@@ -147,7 +151,7 @@ class Optimism(Head):
     def shift(self, x: Tensor, change: float) -> None:
         """u(s) += change, for planning."""
         z = self.tenure.places(x)
-        add_to_first(self.gvf.weights[0], z, self._shares(z), change)
+        self.gvf.move(0, 0, z, self._shares(z), change)
 
     def forget(self, i: int) -> None:
         self.news.forget(i)

@@ -5,12 +5,16 @@ import math
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, dot
+from tenure.agent.kernels.primitives import add_scaled, dot, multiply
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import DURATION, LONGEST, OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
-from tenure.agent.planning.search_control import MODELS, OPTIONS, SearchControl
+from tenure.agent.planning.search_control import MODELS, OPTIONS, Sweeping
+from tenure.agent.state.choices import Choices
+from tenure.agent.state.frozen import Frozen
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.value import Value
 
@@ -25,8 +29,12 @@ class OptionPlanner(Part):
     subproblems: Subproblems
     option_models: OptionModels
     models: ActionModels
-    search: SearchControl
+    search: Sweeping
+    choices: Choices
+    pool: Pool
+    history: History
     tenure: Tenure
+    frozen: Frozen
     value: Value
 
     def __init__(self, planned: bool, **parts: Part) -> None:
@@ -35,8 +43,11 @@ class OptionPlanner(Part):
         self.evaluations = scalar(0)  # of an action for a subproblem
         self.work, self.model_work = scalar(0.0), scalar(0.0)  # that may still be done
 
+    def is_active(self) -> bool:
+        return bool(self.planned and self.options.count and not self.frozen.options)
+
     def plan(self, backups: int) -> None:
-        if not (self.planned and self.options.count):
+        if not self.is_active():
             return
         self.work = min(self.work, 0.0) + WORK * backups * self.search.focus
         while self.work > 0:
@@ -45,33 +56,36 @@ class OptionPlanner(Part):
                 break
             landmark = self.search.pop_urgent(OPTIONS + option)
             if landmark != NOBODY:
-                self.back_up(option, self.search.state(landmark))
+                time = int(self.search.times[landmark])
+                self.back_up(option, self.pool.recall(time), self.history.legal(time))
         self.model_work = min(self.model_work, 0.0) + MODEL_WORK * backups
         if self.model_work > 0:
             landmark = self.search.pop_urgent(MODELS)
             landmark = self.search.draw() if landmark == NOBODY else landmark
             if landmark != NOBODY:
-                self.search.changed(MODELS, landmark, self._back_up_all(self.search.state(landmark)))
+                self.search.changed(MODELS, landmark, self._back_up_all(int(self.search.times[landmark])))
 
     def _most_urgent(self) -> int:
-        """Of the options that serve a source, or NOBODY."""
+        """Of the options that serve a source or have been named, or NOBODY."""
         chosen, most = NOBODY, 0.0
         for option in range(self.options.count):
-            urgency = self.search.most(OPTIONS + option) if self.options.serves_source(option) else 0.0
+            wanted = self.options.serves_source(option) or self.options.is_named(option)
+            urgency = self.search.most(OPTIONS + option) if wanted else 0.0
             if urgency > most:
                 chosen, most = option, urgency
         return chosen
 
-    def back_up(self, option: int, x: Tensor) -> None:
+    def back_up(self, option: int, x: Tensor, legal: Tensor) -> None:
         """Backs up the option's value and policy at x."""
         z = self.tenure.places(x)
-        change = self.subproblems.plan(option, x, z, self._step_sizes(z))
+        change = self.subproblems.plan(option, x, z, self._step_sizes(z), legal)
         self.search.changed(OPTIONS + option, self.search.landmark(x), change)
         self.evaluations += self.models.count
         self.work -= len(x) * self.tenure.used * self.models.count
 
-    def _back_up_all(self, x: Tensor) -> float:
-        """Backs up every option at x, with its model. Returns how much the models changed."""
+    def _back_up_all(self, time: int) -> float:
+        """Backs up every option and its model at a remembered state. Returns how much the models changed."""
+        x, legal = self.pool.recall(time), self.history.legal(time)
         z, actions, used, change = self.tenure.places(x), self.models.count, self.tenure.used, 0.0
         steps, prices = self._step_sizes(z), self.models.prices(self.value.discount)
         expected = self.models.blank(actions * used).reshape(actions, used)
@@ -82,8 +96,9 @@ class OptionPlanner(Part):
             rests[a] = self.models.expected_rest(a, x) - self.models.untenured_value(x)
         for option in range(self.options.count):
             if self.options.exists(option):
-                change += abs(self.subproblems.plan_from(option, x, z, steps, expected))
+                change += abs(self.subproblems.plan_from(option, x, z, steps, legal, expected))
                 policy, ahead = self.subproblems.policy(option, z), self.models.blank(used)
+                multiply(policy, 1 / self.choices.dims)
                 for a in range(actions):
                     add_scaled(ahead, expected[a], float(policy[a]))
                 stopping = self.subproblems.stopping(option, z)

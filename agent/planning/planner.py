@@ -5,13 +5,19 @@ import math
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, dot, largest, multiply, softmax
+from tenure.agent.kernels.primitives import add_scaled, dot, largest, multiply
 from tenure.agent.learning.actor import Actor
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.planning.offers import Offers
 from tenure.agent.planning.optimism import Optimism
-from tenure.agent.planning.search_control import VALUE, SearchControl
+from tenure.agent.planning.plugins import Backup, SearchControl
+from tenure.agent.planning.replay import Replay
+from tenure.agent.planning.search_control import VALUE, Sweeping
 from tenure.agent.state.cell import BIAS
+from tenure.agent.state.choices import Choices
+from tenure.agent.state.frozen import Frozen
+from tenure.agent.state.history import History
+from tenure.agent.state.pool import Pool
 from tenure.agent.state.sightings import Sightings
 from tenure.agent.state.tenure import NOBODY, Tenure
 from tenure.agent.values.scale import Scale
@@ -25,6 +31,8 @@ COLDEST = 0.35  # of τ, where outcomes are random: chance narrows the gaps betw
 CONVICTION = 4.0  # the most logits that the models can take from an action that has not been tried
 SURE_CONVICTION = 10.0  # and further logits, where they have one feature to learn from and one outcome to learn
 ENDING = 0.5  # the chance of going on, below which what follows an action counts for less
+LEAST_TEMPERATURE, NOISE_TEMPERATURE = 0.005, 0.1  # τ where q has its share, and what a span of error in v adds
+REPLAY_SHARE = 0.8  # of q in an action's merit, where features overlap
 OFFER = 4.0  # spans that the best offer counts for, which makes a wasted step cost about ten logits
 
 
@@ -32,15 +40,22 @@ class Planner(Part):
     """Approximate value iteration on remembered states. v and u each move towards Σ π(a|s) b(s, a), where
 
         π = softmax(θᵀx - min((max m - m) / τ, conviction √(1 + tries)))
-        m = (1 - sway) ((1 - lost) bᵥ + weight · bᵤ) + sway · Φ
+        m = (1 - sway) ((1 - lost) ((1 - share) bᵥ + share · q) + weight · bᵤ) + sway · Φ
 
     So the models act at once, θ learns what they get wrong, and one bad outcome rules no action out.
     """
 
     models: ActionModels
+    replay: Replay
+    choices: Choices
+    pool: Pool
+    history: History
+    frozen: Frozen
     optimism: Optimism
     offers: Offers
-    search: SearchControl
+    search: Sweeping
+    search_control: SearchControl
+    backup: Backup
     sources: Sources
     sightings: Sightings
     actor: Actor
@@ -51,19 +66,33 @@ class Planner(Part):
     def __init__(self, backups: int, with_options: bool, **parts: Part) -> None:
         super().__init__(**parts)
         self.backups, self.with_options = backups, with_options
-        self.done = scalar(0)
+        self.done, self.change = scalar(0), scalar(0.0)  # backups, and how far the last one moved v
 
     def plan(self) -> None:
         """Makes this step's backups."""
         for _ in range(self.backups):
-            x = self.search.next_state()
-            if len(x):
-                self.back_up(x)
+            self.back_up_at(self.search_control.choose())
 
-    def back_up(self, x: Tensor) -> Tensor:
+    def back_up_at(self, time: int) -> None:
+        """A backup at a remembered state, if a known action was taken there."""
+        history = self.history
+        if history.has_step(time):
+            x = self.pool.recall(time)
+            if not self.frozen.values:
+                self.models.refresh(
+                    history.action(time), x, x[:0] if history.terminated(time) else self.pool.recall(time + 1)
+                )
+            self.back_up(x, history.legal(time))
+            self.search_control.backed_up(time, self.scale.in_spans(self.change))
+
+    def replay_share(self) -> float:
+        """Of q in a choice. Where a landmark stands for one state, the models hold all that the history has shown."""
+        return REPLAY_SHARE * (1 - self.search.focus) if self.replay.steps else 0.0
+
+    def back_up(self, x: Tensor, legal: Tensor) -> Tensor:
         """Backs up v and u at x, and returns the logits of π there."""
         if not self.backups:
-            return self.actor.preferences(0, x)
+            return self.logits(x, legal, True)
         tries, untried = self.models.familiarity(x)
         prices, hopes = self.models.prices(self.value.discount), self.optimism.prices()
         if self.scale.span:  # until the first reward, every worth is zero
@@ -76,10 +105,13 @@ class Planner(Part):
             option, sway = self.offers.winner(x)
         if option != NOBODY:
             self.offers.note(option, sway > 0.5)
-        logits = self._logits(x, tries, merits, hopes, option, sway)
+        logits = self._logits(x, legal, tries, merits, hopes, option, sway)
 
-        policy, step = softmax(logits), PLAN_STEP * (2 / max(2, len(x))) ** CROWDING
-        change = step * (self.target(policy, values, merits) - self.value.predict(x))
+        policy, step = self.choices.policy(logits), PLAN_STEP * (2 / max(2, len(x))) ** CROWDING
+        multiply(policy, 1 / self.choices.dims)
+        self.choices.bar(values, legal)
+        v = self.value.predict(x)
+        self.change = change = step * (self.backup.target(v, policy, values, merits) - v)
         hope = step * (dot(policy, hopes) - self.optimism.predict(x))
         self.value.shift(x, change)
         self.optimism.shift(x, hope)
@@ -88,14 +120,11 @@ class Planner(Part):
         self.done += 1
         return logits
 
-    def target(self, policy: Tensor, values: Tensor, with_options: Tensor) -> float:
-        """Of v. A max over a wrong model could only raise it, and an option's value would go stale in it."""
-        return dot(policy, values)
-
-    def logits(self, x: Tensor, optimistic: bool) -> Tensor:
+    def logits(self, x: Tensor, legal: Tensor, optimistic: bool) -> Tensor:
         """The logits of π [actions], with no backup."""
         if not self.backups:
-            return self.actor.preferences(0, x)
+            nothing = self.models.blank(self.choices.count)
+            return self._logits(x, legal, self.models.familiarity(x)[0], self._copy(nothing), nothing, NOBODY, 0.0)
         (tries, untried), prices = self.models.familiarity(x), self.models.prices(self.value.discount)
         merits, option, sway = self.action_values(x, tries, prices, False), NOBODY, 0.0
         hopes = self.optimism.backed_up(x, self.optimism.prices(), untried, False)
@@ -103,7 +132,7 @@ class Planner(Part):
         if self.with_options:
             self.offers.challenge(x, prices, merits, NOBODY)
             option, sway = self.offers.winner(x)
-        return self._logits(x, tries, merits, hopes, option, sway)
+        return self._logits(x, legal, tries, merits, hopes, option, sway)
 
     def action_values(self, x: Tensor, tries: Tensor, prices: Tensor, cached: bool) -> Tensor:
         """bᵥ(s, a) [actions], within what is possible."""
@@ -132,18 +161,28 @@ class Planner(Part):
         add_scaled(copy, values, 1.0)
         return copy
 
-    def _logits(self, x: Tensor, tries: Tensor, values: Tensor, hopes: Tensor, option: int, sway: float) -> Tensor:
-        lost, span, merits = self.sources.lost(), self.optimism.span(), self.models.blank(len(values))
-        add_scaled(merits, values, (1 - lost) / span)
+    def _logits(
+        self, x: Tensor, legal: Tensor, tries: Tensor, values: Tensor, hopes: Tensor, option: int, sway: float
+    ) -> Tensor:
+        share, span, merits = self.replay_share(), self.optimism.span(), self.models.blank(len(values))
+        kept = (1 - self.sources.lost()) / span
+        add_scaled(merits, values, (1 - share) * kept)
+        if share:
+            add_scaled(merits, self.replay.values(x), share * kept)
         add_scaled(merits, hopes, self.optimism.weight() / span)
         sure = self.sightings.last_sure
         warmth = min(1.0, max(COLDEST, sure, abs(float(merits[largest(merits)]))))
         if option != NOBODY:
             multiply(merits, 1 - sway)
             add_scaled(merits, self.offers.after_actions(option, x), OFFER * sway)
-        logits, top = self.actor.preferences(0, x), float(merits[largest(merits)])
+        self.choices.bar(merits, legal)
+        self.choices.bar(values, legal)
+        logits, gaps = self.actor.preferences(0, x), self.choices.gaps(merits)
         temperature = AVERAGE_TEMPERATURE if self.value.average else TEMPERATURE * warmth
+        noise = LEAST_TEMPERATURE + NOISE_TEMPERATURE * math.sqrt(self.value.squared_error) / span
+        temperature += share / REPLAY_SHARE * (noise - temperature)
         conviction = CONVICTION + SURE_CONVICTION * self.search.focus * sure
         for a in range(len(logits)):
-            logits[a] -= min((top - float(merits[a])) / temperature, conviction * math.sqrt(1 + tries[a]))
+            logits[a] -= min(float(gaps[a]) / temperature, conviction * math.sqrt(1 + tries[a]))
+        self.choices.bar(logits, legal)
         return logits

@@ -1,4 +1,4 @@
-"""The list of actions that a space allows."""
+"""The actions that a space allows, as the agent's choices."""
 
 import itertools
 import math
@@ -11,85 +11,136 @@ from gymnasium import spaces
 
 from tenure.agent.spaces.description import COARSE, CODES, describe, is_whole
 
-MAX_ACTIONS = 128
+MAX_ACTIONS = 128  # that are listed; and the choices of one dimension
+MAX_CHOICES, MAX_BOX = 256, 24  # of a factored space: its choices in all, and the dimensions of a Box
 BOX_GRID = 5  # evenly spaced values of each dimension of a Box of actions, ends included
 
 
+class BadMask(ValueError):
+    """A mask that no action can follow."""
+
+
 class Actions:
-    """The actions of a space, numbered from 0. A product is enumerated, and a real dimension gets a grid."""
+    """Choices, numbered from 0. A real dimension gets a grid.
+
+    A space with few enough actions is listed, and each choice is an action. Otherwise it is factored: each dimension
+    has its own choices, and an action is one of each.
+
+    Attributes:
+        names: of each choice, by dimension.
+    """
 
     def __init__(self, space: spaces.Space) -> None:
         if isinstance(space, spaces.Tuple | spaces.Dict):
             raise ValueError(f"the action space {space} is not supported; wrap it as one MultiDiscrete or Box")
         describe(space)
-        self._actions = [
-            combination[0]
-            if isinstance(space, spaces.Discrete)
-            else np.array(combination, space.dtype).reshape(space.shape or ())
-            for combination in itertools.product(*_choices(space))
-        ]
-        self._indices = {_key(action): index for index, action in enumerate(self._actions)}
+        self._space, self._entries = space, _entries(space)
+        self.factored = math.prod(map(len, self._entries)) > MAX_ACTIONS
+        if self.factored:
+            self._choices = [value for values in self._entries for value in values]
+            self.names = [[f"[{k}]={value:g}" for value in values] for k, values in enumerate(self._entries)]
+        else:
+            self._choices = list(map(self._action, itertools.product(*self._entries)))
+            self.names = [[f"={index}" for index in range(len(self._choices))]]
+        self._indices = {_key(action): index for index, action in enumerate(self._choices)}
+        self._firsts = np.cumsum([0, *map(len, self._entries[:-1])])
+        self.everything = np.ones(len(self), bool)
 
     def __len__(self) -> int:
-        return len(self._actions)
+        return len(self._choices)
 
-    def __getitem__(self, index: int) -> Any:
-        action = self._actions[index]
+    def __getitem__(self, chosen: int | Sequence[int]) -> Any:
+        """The action with this index, or with these choices."""
+        if self.factored:
+            return self._action([self._choices[choice] for choice in np.ravel(chosen)])
+        action = self._choices[chosen if isinstance(chosen, int) else chosen[0]]
         return action if isinstance(action, int) else action.copy()
 
-    def index(self, action: Any) -> int:
-        """The number of `action`."""
-        if (index := self._indices.get(_key(action))) is None:
-            raise ValueError(f"{action!r} is not one of the agent's {len(self)} actions")
-        return index
+    def _action(self, values: Sequence[Any]) -> Any:
+        if isinstance(self._space, spaces.Discrete):
+            return values[0]
+        return np.array(values, self._space.dtype).reshape(self._space.shape or ())
+
+    def chosen(self, action: Any) -> list[int]:
+        """The inverse: the action's choice in each dimension."""
+        try:
+            if not self.factored:
+                return [self._indices[_key(action)]]
+            places = zip(self._firsts.tolist(), self._entries, _key(action), strict=True)
+            return [first + list(values).index(value) for first, values, value in places]
+        except (KeyError, ValueError):
+            count = math.prod(map(len, self._entries))
+            raise ValueError(f"{action!r} is not one of the agent's {count:,} actions") from None
+
+    def legal(self, mask: Any) -> np.ndarray:
+        """Which choices a mask allows. It has a flag for each action, or for each value of each entry in turn."""
+        try:
+            flags = np.concatenate([np.ravel(part) for part in mask]) if isinstance(mask, tuple) else np.ravel(mask)
+        except ValueError:
+            flags = np.array(None)
+        if flags.dtype.kind not in "biuf" or ((flags != 0) & (flags != 1)).any():
+            raise BadMask(f"the action mask must hold only 0 and 1, or False and True, not {mask!r:.80}")
+        flags, by_entry = flags.astype(bool), sum(map(len, self._entries))
+        if len(flags) not in (len(self), by_entry):
+            sizes = " or ".join(map(str, sorted({len(self), by_entry})))
+            raise BadMask(f"the action mask has {len(flags)} flags, and the action space needs {sizes}")
+        parts = np.split(flags, self._firsts[1:]) if len(flags) == by_entry else [flags]
+        if not all(part.any() for part in parts):
+            raise BadMask("the action mask allows no action; end the episode, or allow one that does nothing")
+        if self.factored or len(parts) == 1:
+            return flags
+        return np.array([all(allowed) for allowed in itertools.product(*parts)])
 
 
 def _key(action: Any) -> tuple[Any, ...]:
     return tuple(np.asarray(action).ravel().tolist())
 
 
-def _choices(space: Any) -> Sequence[Sequence[Any]]:
+def _entries(space: Any) -> Sequence[Sequence[Any]]:
     """The values of each entry of an action."""
     if isinstance(space, spaces.Box):
-        return _box_choices(space)
+        return _box_entries(space)
     if isinstance(space, spaces.MultiBinary):
+        _limit(space, 2, 2 * math.prod(space.shape))
         starts, counts = [0] * math.prod(space.shape), [2] * math.prod(space.shape)
     else:  # as Python's integers, which cannot overflow
         starts = np.ravel(space.start).tolist()
         counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
-    _limit(space, math.prod(counts))
+        _limit(space, max(counts, default=1), sum(counts) if math.prod(counts) > MAX_ACTIONS else 0)
     ranges = [range(start, start + count) for start, count in zip(starts, counts, strict=True)]
     if any(values[-1] > np.iinfo(space.dtype).max for values in ranges):
         raise ValueError(f"the action space {space} has actions that {space.dtype} cannot hold; give it a wider dtype")
     return [list(map(int, getattr(space, CODES)))] if hasattr(space, CODES) else ranges
 
 
-def _box_choices(space: Any) -> Sequence[Sequence[Any]]:
+def _box_entries(space: Any) -> Sequence[Sequence[Any]]:
+    if (dims := int((space.low != space.high).sum())) > MAX_BOX:
+        raise ValueError(f"the action space is a Box of {dims:,} dimensions, over the limit of {MAX_BOX}")
     bounds = list(zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True))
     if not space.is_bounded() or not all(math.isfinite(high - low) for low, high in bounds):
         raise ValueError(f"the action space {space} is unbounded, so it has no grid; give it finite bounds")
-    count = math.prod(high - low + 1 for low, high in bounds) if is_whole(space) and not hasattr(space, COARSE) else 0
-    if 0 < count <= MAX_ACTIONS:
-        return [range(low, high + 1) for low, high in bounds]
+    counts = [high - low + 1 for low, high in bounds] if is_whole(space) and not hasattr(space, COARSE) else [0]
     grids = np.linspace(space.low.ravel().astype(float), space.high.ravel().astype(float), BOX_GRID, axis=1)
     number = int if is_whole(space) else space.dtype.type
-    choices = [  # a large integer or a long double may round to a float beyond the bounds
+    entries = [  # a large integer or a long double may round to a float beyond the bounds
         sorted({min(max(number(value), low), high) for value in grid})
         for grid, (low, high) in zip(grids, bounds, strict=True)
     ]
-    _limit(space, kept := math.prod(map(len, choices)))
+    count, kept = math.prod(counts), math.prod(map(len, entries))
+    if 0 < count <= MAX_ACTIONS or (kept > MAX_ACTIONS and 0 < sum(counts) <= MAX_CHOICES):
+        return [range(low, high + 1) for low, high in bounds]
     if count:
         warnings.warn(
             f"the action space {space} has {count:,} actions, over the limit of {MAX_ACTIONS}, so the agent takes only "
-            f"a grid of {kept}; wrap the environment to offer those that matter",
+            f"a grid of {kept:,}; wrap the environment to offer those that matter",
             stacklevel=1,
         )
-    return choices
+    return entries
 
 
-def _limit(space: spaces.Space, count: int) -> None:
-    if count > MAX_ACTIONS:
+def _limit(space: spaces.Space, widest: int, choices: int) -> None:
+    if widest > MAX_ACTIONS or choices > MAX_CHOICES:
         raise ValueError(
-            f"the action space {type(space).__name__} of shape {space.shape} has {count:,} actions, over the "
-            f"limit of {MAX_ACTIONS}; wrap the environment to offer fewer"
+            f"the action space {type(space).__name__} of shape {space.shape} has {max(widest, choices):,} choices, "
+            f"over the limit of {MAX_ACTIONS} in one dimension and {MAX_CHOICES} in all; wrap it to offer fewer"
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+FEW_VALUES = 32  # an integer Box entry with no more values than this is a category
 _WORDING = ("names", "labels")  # optional attributes of a leaf space, for naming its features
 CODES = "action_codes"  # an optional attribute of a Discrete space: the number that stands for each action
 COARSE = "coarse_grid"  # set on a Box of whole numbers that was saved when every Box of actions had a grid

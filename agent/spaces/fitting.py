@@ -71,12 +71,12 @@ class _Clipped:
     def __init__(self, agent: Any, action_space: Space) -> None:
         self._agent, self._action_space = agent, action_space
 
-    def start(self, observation: Any) -> Any:
-        return self._legal(self._agent.start(_clip(observation, self._agent.observation_space)))
+    def start(self, observation: Any, mask: Any = None) -> Any:
+        return self._legal(self._agent.start(_clip(observation, self._agent.observation_space), mask))
 
-    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool) -> Any:
+    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, mask: Any = None) -> Any:
         observation = _clip(observation, self._agent.observation_space)
-        return self._legal(self._agent.step(reward, observation, terminated, truncated))
+        return self._legal(self._agent.step(reward, observation, terminated, truncated, mask))
 
     def _legal(self, action: Any) -> Any:
         if action is None or not isinstance(self._action_space, spaces.Box):

@@ -10,6 +10,7 @@ EVENTS = ("born", "admitted", "dismissed", "tenured", "demoted", "retired", "opt
 BORN, ADMITTED, DISMISSED, TENURED, DEMOTED, RETIRED, OPTION_BORN, OPTION_RETIRED = range(len(EVENTS))
 # Columns. A birth gives the unit's wiring, in literals over its parents' ids.
 STEP, EVENT, FEATURE, OPTION, HOLD, RESET, FIRST_LITERAL = range(7)
+RELATION = 0  # the hold in a relation's birth, whose reset is its key
 KEPT = 4096  # events
 
 

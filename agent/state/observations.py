@@ -1,19 +1,20 @@
 """Reads an observation of any supported space into one flat vector, and says what each entry is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from tenure.agent.spaces.description import by_plain_key, part
+from tenure.agent.spaces.description import FEW_VALUES, by_plain_key, part
+from tenure.agent.state.pictures import SYMBOLS, Picture
 
-MAX_CATEGORICAL, MAX_REAL = 2048, 128  # entries of an observation
+MAX_CATEGORICAL, MAX_REAL = 2048, 1024  # entries of an observation
 MAX_CATEGORIES = 32768  # of one entry
-FEW_VALUES = 32  # an integer Box entry with no more values than this is a category
 LARGE_ARRAY = 32  # in an array with more entries than this, the first category is background and has no feature
+LEAST_GRID = 3  # rows, and columns
 UNKNOWN = "(unknown)"  # the label of the category that stands for every word outside a vocabulary
 _EXACT = 2**53  # up to which a float64 holds every whole number
 _INTEGERS = int, np.integer
@@ -62,28 +63,47 @@ def categories(box: spaces.Box) -> np.ndarray:
 
 
 class Observations:
+    """Attributes:
+    grids: the entries of each array of categories that has rows and columns: [rows, columns, channels].
+    pictures: by name. The entries of each are its grid of symbols.
+    """
+
     def __init__(self, space: spaces.Space) -> None:
         self.entries: list[Entry] = []
-        self._leaves: list[tuple[tuple[Any, ...], int, int, _Sentence | None]] = []
+        self.grids: list[np.ndarray] = []
+        self.pictures: dict[str, Picture] = {}
+        self._leaves: list[tuple[tuple[Any, ...], int, int, _Sentence | int | None]] = []
         for path, leaf in leaves(space):
-            size, known = math.prod(leaf.shape), len(self.entries)
-            _limit(known + size, MAX_CATEGORICAL + MAX_REAL, f"entries, with a {type(leaf).__name__} {leaf.shape}")
-            self._leaves.append((path, known, size, _Sentence(leaf) if is_sentence(leaf) else None))
-            self.entries += _entries(path_name(path), leaf)
+            name, known, picture = path_name(path), len(self.entries), Picture.of(leaf)
+            reader = len(self.pictures) if picture else _Sentence(leaf) if is_sentence(leaf) else None
+            shape = picture.cells() if picture else leaf.shape
+            _limit(
+                known + math.prod(shape),
+                MAX_CATEGORICAL + MAX_REAL,
+                f"entries, with a {type(leaf).__name__} {leaf.shape}",
+            )
+            self._leaves.append((path, known, math.prod(shape), reader))
+            self.entries += _symbols(name, shape) if picture else _entries(name, leaf)
+            self.pictures |= {name: picture} if picture else {}
+            if len(shape) in (2, 3) and all(entry.labels for entry in self.entries[known:]):
+                cells = np.atleast_3d(np.arange(known, len(self.entries)).reshape(shape))
+                if cells.shape[0] < cells.shape[1] == cells.shape[2] or cells.shape[0] < min(cells.shape[1:]):
+                    cells = np.moveaxis(cells, 0, -1)  # the channels came first
+                self.grids += [cells] * (min(cells.shape[:2]) >= LEAST_GRID)
         real = sum(not entry.labels for entry in self.entries)
         _limit(real, MAX_REAL, "real-valued entries")
         _limit(len(self.entries) - real, MAX_CATEGORICAL, "categorical entries")
 
-    def flatten(self, observation: Any) -> np.ndarray:
-        """The entries of `observation`, as float64 [entries]."""
-        flat = np.empty(len(self.entries))
+    def flatten(self, observation: Any, see: Callable[[int, Any], np.ndarray], spare: int = 0) -> np.ndarray:
+        """The entries of `observation`, and `spare` zeros. `see` gives the symbols of the picture with an index."""
+        flat = np.zeros(len(self.entries) + spare)
         try:
-            for path, start, size, sentence in self._leaves:
+            for path, start, size, reader in self._leaves:
                 leaf = observation
                 for key in path:
                     leaf = part(leaf, key)
-                if sentence:
-                    leaf = sentence.read(leaf)
+                if reader is not None:
+                    leaf = see(reader, leaf) if isinstance(reader, int) else reader.read(leaf)
                 if size == 1 and isinstance(leaf, _INTEGERS):  # ten times quicker than the general case
                     flat[start] = leaf
                 else:
@@ -114,6 +134,12 @@ def leaves(space: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, 
             yield from leaves(inner, (*path, key))
     else:
         yield path, space
+
+
+def _symbols(name: str, shape: tuple[int, ...]) -> Iterator[Entry]:
+    labels = list(map(str, range(SYMBOLS)))
+    for row, column, frame in np.ndindex(shape):
+        yield Entry(f"row {row} column {column} {name}{'.earlier' * frame}.symbol", labels, 0, True)
 
 
 def _entries(name: str, leaf: Any) -> Iterator[Entry]:

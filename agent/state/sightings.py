@@ -18,7 +18,9 @@ class Sightings(Part):
 
     Attributes:
         began: the time at which the bout did.
+        here, left: the rows of the present observation, and of the one before.
         new: whether the present observation is the first of its kind in the bout.
+        novelty: the share of recent observations that were.
         width, entries: how many features it has, and how many entries they come from.
         further: the difference, which is that of its real entries.
         last_sure: how `sure` the last action was.
@@ -33,8 +35,8 @@ class Sightings(Part):
         self.tries = torch.zeros(ROWS, actions)  # of each action, in that bout
         self.outcomes = torch.zeros(ROWS, actions, dtype=torch.int64)  # the observation that it last led to
         self.fickle = torch.zeros(ROWS, actions)  # how often a second try has led to another one
-        self.usual, self.entries = scalar(0.0), scalar(1)
-        self.bout, self.began, self.here = scalar(0), scalar(0), scalar(0)
+        self.usual, self.novelty, self.entries = scalar(0.0), scalar(0.0), scalar(1)
+        self.bout, self.began, self.here, self.left = scalar(0), scalar(0), scalar(0), scalar(0)
         self.new, self.width, self.last_sure = scalar(0), scalar(1), scalar(1.0)
 
     def begin_bout(self, time: int) -> None:
@@ -53,18 +55,30 @@ class Sightings(Part):
                 self.usual += USUAL_STEP * (differs - self.usual)
             self.outcomes[last, action], self.last_sure = key, self.sure(action)
             self.tries[last, action] += 1
-        self.here = here = key % ROWS
+        self.left, self.here = last, key % ROWS
+        here = self.here
         self.new, self.width = bool(self.keys[here] != key or self.bouts[here] != self.bout), max(1, len(inputs))
         self.entries = max(1, len(inputs) - self.further)
+        if self.training:
+            self.novelty += USUAL_STEP * (self.new - self.novelty)
         if self.keys[here] != key:
             self.fickle[here] = self.usual
         if self.new:
             self.tries[here], self.outcomes[here] = 0, UNKNOWN
+            for a in range(self.fickle.shape[1] * self.training):  # or one that is never met twice would stay sure
+                self.fickle[here, a] += USUAL_STEP * (self.usual - self.fickle[here, a])
         self.keys[here], self.bouts[here] = key, self.bout
 
     def sure(self, action: int) -> float:
         """From 1, if the action has always done the same at the present observation, to 0."""
         return (1 - float(self.fickle[self.here, action])) ** SURENESS
+
+    def usually_sure(self) -> float:
+        return (1 - self.usual) ** SURENESS
+
+    def newsworthiness(self) -> float:
+        """Where every observation is new, that one is says nothing, and hope for it would only put off the end."""
+        return 1 - self.novelty**SURENESS
 
     def repeats(self, action: int) -> float:
         return float(self.tries[self.here, action])

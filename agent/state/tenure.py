@@ -16,6 +16,7 @@ class Tenure(Part):
         super().__init__()
         self.place = torch.full((features,), NOBODY)
         self.holder = torch.full((places,), NOBODY)
+        self.for_life = torch.zeros(places, dtype=torch.bool)  # held by a goal that the user has named
         self.used = scalar(0)
         self.granted = scalar(0)
         self.revoked = scalar(0)
@@ -50,6 +51,12 @@ class Tenure(Part):
         self.place[i], self.holder[place] = place, i
         self.used = max(self.used, place + 1)
         self.granted += 1
+
+    def entrench(self, i: int) -> None:
+        self.for_life[self.place[i]] = True
+
+    def is_secure(self, i: int) -> bool:
+        return self.holds(i) and bool(self.for_life[self.place[i]])
 
     def revoke(self, i: int) -> None:
         self.holder[self.place[i]] = NOBODY

@@ -3,19 +3,19 @@
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_to_first, dot, least, multiply, shares
+from tenure.agent.kernels.primitives import dot, least, multiply, shares
 from tenure.agent.learning.gvf import GVF
 from tenure.agent.learning.head import Head
 from tenure.agent.learning.step_sizes import StepSizes
 from tenure.agent.state.cell import BIAS
+from tenure.agent.state.frozen import Frozen
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
 from tenure.agent.values.scale import Scale
 
-VALUE_STEP, VALUE_META_STEP = 0.3, 0.005  # a gain at first and at most, and how fast it tunes itself
+VALUE_META_STEP = 0.005  # how fast a gain tunes itself
 OFTEN = 400.0  # recent visits to a state, beyond which its step falls in proportion: it can afford to average
 CALMEST = 0.33  # the part of the step that remains
-LAMBDA = 0.8
 RATE_STEP = 0.0005  # ᾱ, at least
 FIRST_RATE_STEPS = 20  # ᾱ starts as 1 / (this + t)
 PLANNED_CENTRING = 0.15  # of the mean value, which is charged for each planned step
@@ -34,13 +34,14 @@ class Value(Head):
     pool: Pool
     history: History
     scale: Scale
+    frozen: Frozen
 
-    def __init__(self, average: bool, discount: float, **parts: Part) -> None:
+    def __init__(self, average: bool, discount: float, step: float, bootstrapping: float, **parts: Part) -> None:
         super().__init__(**parts)
         self.average = average
         self.discount = 1.0 if average else discount
-        self.gvf = GVF(1, self.pool.size, 1, LAMBDA)
-        self.step_sizes = StepSizes(1, self.pool.size, VALUE_STEP, VALUE_STEP, VALUE_META_STEP)
+        self.gvf = GVF(1, self.pool.size, 1, bootstrapping)
+        self.step_sizes = StepSizes(1, self.pool.size, step, step, VALUE_META_STEP)
         self.rate = scalar(0.0)  # R̄
         self.origin, self.has_origin = scalar(0.0), scalar(0)  # the reward from which all others are measured
         self.level = scalar(0.0)  # the mean value of recent states
@@ -79,7 +80,8 @@ class Value(Head):
         cost = self.rate + REAL_CENTRING * self.level
         errors = self.gvf.scalar_error(0, x, reward - cost, stopping, y)
         error = float(errors[0])
-        self.gvf.update(0, x, self._steps(x, error), errors, stopping)
+        if not self.frozen.values:
+            self.gvf.update(0, x, self._steps(x, error), errors, stopping)
         self.squared_error += ERROR_STEP * (error * error - self.squared_error)
         if self.average:
             self.rate += max(RATE_STEP, 1 / (FIRST_RATE_STEPS + self.history.now)) * (error + cost - self.rate)
@@ -102,7 +104,8 @@ class Value(Head):
 
     def shift(self, x: Tensor, change: float) -> None:
         """v(s) += change, for planning."""
-        add_to_first(self.gvf.weights[0], x, shares(self.pool.count, x, 1), change)
+        if not self.frozen.values:
+            self.gvf.move(0, 0, x, shares(self.pool.count, x, 1), change)
 
     def cut(self) -> None:
         self.gvf.trace.cut()

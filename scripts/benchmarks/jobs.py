@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import gymnasium as gym
 import hydra
+import numpy as np
 import torch
 
 from tenure.agent import Agent, AgentConfig
@@ -70,7 +71,7 @@ class Job:
         if self.peer:
             learner = peers.identity(self.peer, self.run.env.id)
         else:
-            learner = [run["agent"], self.setting == RANDOM, source()]
+            learner = [run["agent"], run["masks"], self.setting == RANDOM, source()]
         decisive = [run["env"], run["steps"], self.task.reward_scale, self.task.reward_shift, learner]
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:12]
         return folder / f"{self.task_name}-{self.peer or 'tenure'}-{digest}-{self.run.seed}.json"
@@ -90,11 +91,13 @@ class RandomPolicy:
         self._actions = action_space
         self._actions.seed(seed + 1)  # the environment's generator has the seed itself
 
-    def start(self, observation: Any) -> Any:
+    def start(self, observation: Any, mask: Any = None) -> Any:
+        if mask is not None and isinstance(self._actions, gym.spaces.Discrete):
+            return self._actions.sample(np.asarray(mask, np.int8))
         return self._actions.sample()
 
-    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool) -> Any:
-        return None if terminated or truncated else self._actions.sample()
+    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, mask: Any = None) -> Any:
+        return None if terminated or truncated else self.start(observation, mask)
 
 
 class ScaledRewards:
@@ -103,11 +106,11 @@ class ScaledRewards:
     def __init__(self, agent: Agent, scale: float, shift: float = 0.0) -> None:
         self._agent, self._scale, self._shift = agent, scale, shift
 
-    def start(self, observation: Any) -> Any:
-        return self._agent.start(observation)
+    def start(self, observation: Any, mask: Any = None) -> Any:
+        return self._agent.start(observation, mask)
 
-    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool) -> Any:
-        return self._agent.step(reward * self._scale + self._shift, observation, terminated, truncated)
+    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, mask: Any = None) -> Any:
+        return self._agent.step(reward * self._scale + self._shift, observation, terminated, truncated, mask)
 
 
 def with_predictions(stream: Iterator[Transition], agent: Agent) -> Iterator[Transition]:
@@ -130,10 +133,12 @@ def measure(job: Job, result_file: Path) -> None:
                 stream = iter(taken)
             elif job.setting == RANDOM:
                 skipped = int(metric.unread * run.steps)  # it learns nothing, so it can start where the metric does
-                stream = interact(RandomPolicy(env.action_space, run.seed), env, Position(run.seed, skipped))
+                stream = interact(RandomPolicy(env.action_space, run.seed), env, Position(run.seed, skipped), run.masks)
             else:
                 agent = Agent(env.observation_space, env.action_space, run.agent, run.seed)
-                stream = interact(ScaledRewards(agent, scale, job.task.reward_shift), env, Position(run.seed))
+                stream = interact(
+                    ScaledRewards(agent, scale, job.task.reward_shift), env, Position(run.seed), run.masks
+                )
                 if run.agent.predictions:
                     stream = with_predictions(stream, agent)
             values = metric.measure(islice(stream, run.steps - skipped), run.steps)

@@ -39,6 +39,7 @@ def _popgym(name: str, ppo: float, source: str = "best PPO at 15M") -> Task:
 
 
 _QUESTION = f"agent.predictions.signal.cumulant=signal agent.predictions.signal.discount={metrics.SIGNAL_DISCOUNT}"
+_SIX = "env.kwargs.task=MiniGrid-DoorKey-6x6-v0"
 
 TASKS = {
     "door_key": Task("env=door_key", 20_000, STEPS_TO_SOLVE),
@@ -84,6 +85,14 @@ TASKS = {
     "mountain_car": Task("env.id=MountainCar-v0", 100_000, RETURN),
     "pendulum": Task("env.id=Pendulum-v1", 100_000, RETURN),
     "fetch": Task("env.id=MiniGrid-Fetch-5x5-N2-v0", 100_000, RETURN),
+    # Pictures, many actions and masks.
+    "door_key_pixels": Task("env.id=MiniGridPixels-v0", 20_000, STEPS_TO_SOLVE),
+    "door_key_6x6_pixels": Task(f"env.id=MiniGridPixels-v0 {_SIX}", 60_000, STEPS_TO_SOLVE),
+    "spot_the_shape": Task("env.id=SpotTheShape-v0", 8_000, metrics.LAST_FIFTH),
+    "atari_freeway": Task("env.id=ALE/Freeway-v5", 100_000, metrics.LAST_FIFTH),
+    "box_bandit": Task("env.id=BoxBandit-v0", 20_000, metrics.LAST_FIFTH),
+    "half_cheetah": Task("env.id=HalfCheetah-v5", 100_000, metrics.LAST_FIFTH),
+    "walker": Task("env.id=Walker2d-v5", 100_000, metrics.LAST_FIFTH),
     # Hard exploration. bsuite gives deep sea 10,000 episodes.
     "solve_deep_sea_20": Task("env.id=bsuite/deep_sea/5", 200_000, metrics.EPISODES_TO_SOLVE),
     "solve_deep_sea_50": Task("env.id=bsuite/deep_sea/20 env.kwargs.cell=true", 500_000, metrics.EPISODES_TO_SOLVE),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from PIL import Image
@@ -29,30 +30,38 @@ class Chart(NamedTuple):
     title: str
     url: str
     legend: list[tuple[str, str, str]]  # label, colour and dashes
+    lines: Sequence[Line]
+    across: str
 
 
 def chart(title: str, lines: Sequence[Line], across: str = "steps", wide: bool = False) -> Chart:
-    legend, file = [], io.BytesIO()
+    file = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(9, 3.4) if wide else (4.4, 2.5))
         figure.subplots_adjust(left=0.07 if wide else 0.14, right=0.95, bottom=0.17, top=0.93)
-        axes = figure.subplots()
-        for k, line in enumerate(lines):
-            colour, dashes = COLOURS[k % len(COLOURS)], _DASHES[k // len(COLOURS) % len(_DASHES)]
-            x, y = np.asarray(line.x, float), np.asarray(line.y, float)
-            known = np.isfinite(y)
-            axes.plot(x[known], y[known], color=colour, ls=dashes, lw=1.4, marker="o" if known.sum() < 3 else "")
-            if line.band is not None:
-                axes.fill_between(x, line.band[0], line.band[1], color=colour, alpha=0.18, linewidth=0)
-            legend.append((line.label, colour, dashes))
-        axes.set_xlabel(across)
-        axes.set_xlim(left=0)
-        axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6, integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_axisbelow(True)
-        axes.grid(axis="y", color="#eeeeee")
+        legend = draw(figure.subplots(), lines, across)
         figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return Chart(title, _url("svg+xml", file), legend if any(line.label for line in lines) else [])
+    return Chart(title, _url("svg+xml", file), legend if any(line.label for line in lines) else [], lines, across)
+
+
+def draw(axes: Axes, lines: Sequence[Line], across: str) -> list[tuple[str, str, str]]:
+    """Returns the legend."""
+    legend = []
+    for k, line in enumerate(lines):
+        colour, dashes = COLOURS[k % len(COLOURS)], _DASHES[k // len(COLOURS) % len(_DASHES)]
+        x, y = np.asarray(line.x, float), np.asarray(line.y, float)
+        known = np.isfinite(y)
+        axes.plot(x[known], y[known], color=colour, ls=dashes, lw=1.4, marker="o" if known.sum() < 3 else "")
+        if line.band is not None:
+            axes.fill_between(x, line.band[0], line.band[1], color=colour, alpha=0.18, linewidth=0)
+        legend.append((line.label, colour, dashes))
+    axes.set_xlabel(across)
+    axes.set_xlim(left=0)
+    axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6, integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_axisbelow(True)
+    axes.grid(axis="y", color="#eeeeee")
+    return legend
 
 
 def picture_url(image: Image.Image) -> str:

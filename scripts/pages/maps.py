@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -22,6 +22,7 @@ class Map(NamedTuple):
     name: str
     title: str
     image: Image.Image
+    rows: list[dict[str, Any]]  # what it shows at each place
 
     def titled(self) -> Image.Image:
         """The image with its title above it."""
@@ -38,7 +39,7 @@ def draw_maps(probe: Probe, grid: Grid) -> Iterator[Map]:
     values = np.array([probe.value(on) for on in states])
     shades = colormaps["viridis"]((values - values.min()) / (np.ptp(values) or 1.0), bytes=True)[:, :3]
     title = f"value, from {values.min():.3g} (dark) to {values.max():.3g} (yellow)"
-    yield Map("value", title, _draw(grid, shades, [None] * len(states)))
+    yield Map("value", title, _draw(grid, shades, [None] * len(states)), _rows(grid, value=values))
     described = probe.describe_features()
     for option, goal in probe.goals.items():
         stopping = np.array([probe.stopping(option, on) for on in states])[:, None]
@@ -46,7 +47,16 @@ def draw_maps(probe: Probe, grid: Grid) -> Iterator[Map]:
         choices = [grid.actions[int(probe.option_policy(option, on).argmax())] for on in states]
         marks = [choice if beta < 0.5 else None for choice, beta in zip(choices, stopping[:, 0], strict=True)]
         image = _draw(grid, stopping * ends + (1 - stopping) * GOES_ON, marks)
-        yield Map(f"option slot {option}", f"option {probe.option_ids[option]}: {described[goal][0]}", image)
+        rows = _rows(grid, stopping=stopping[:, 0], action=choices)
+        yield Map(f"option slot {option}", f"option {probe.option_ids[option]}: {described[goal][0]}", image, rows)
+
+
+def _rows(grid: Grid, **columns: Any) -> list[dict[str, Any]]:
+    return [
+        {"row": spot.row, "column": spot.column, "facing": spot.facing}
+        | {name: shown[k] for name, shown in columns.items()}
+        for k, spot in enumerate(grid.spots)
+    ]
 
 
 def _draw(grid: Grid, colours: np.ndarray, marks: Sequence[Move | str | None]) -> Image.Image:

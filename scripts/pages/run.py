@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
+from torch import Tensor
 
 from tenure.agent import Agent
 from tenure.agent.analysis.probe import GIVEN, Probe
@@ -18,6 +20,7 @@ from tenure.scripts.run.folder import RunFolder
 
 _POINTS = 400  # of a curve, at most
 _TOP_GENERATED, _TOP_GIVEN = 12, 8
+_SYMBOL_PIXELS = 64
 _GENERATIONS = 6  # of an ancestry
 _RECENT_EPISODES, _RECENT_PREDICTIONS = 100, 500
 _POOL = {"generated": "features/alive", "tenured": "features/tenured", "on at once": "features/active"}
@@ -77,6 +80,7 @@ def _agent(job: Job, metrics: pd.DataFrame) -> dict[str, Any]:
         "kinds": kinds.reset_index().to_dict("records"),
         "options": option_table(probe).reset_index().to_dict("records"),
         "predictions": [],
+        "symbols": {name: list(map(_symbol, patches)) for name, patches in probe.symbols().items()},
     }
     recent = prediction_table(probe, list(agent.config.predictions))
     for name in agent.config.predictions:
@@ -89,9 +93,15 @@ def _agent(job: Job, metrics: pd.DataFrame) -> dict[str, Any]:
             grid = survey(**run["settings"]["env"])
         except RunError as error:
             return page | {"no_maps": str(error)}
-        page["maps"] = [(picture.title, picture_url(picture.image)) for picture in draw_maps(probe, grid)]
+        page["maps"] = [(picture, picture_url(picture.image)) for picture in draw_maps(probe, grid)]
         page["letters"] = [action for action in grid.actions if isinstance(action, str)]
     return page
+
+
+def _symbol(patch: Tensor) -> str:
+    """A patch [width, width, channels], in colour if it has three channels and otherwise as their mean."""
+    pixels = (255 * (patch if patch.shape[-1] == 3 else patch.mean(-1))).clamp(0, 255).byte().numpy()
+    return picture_url(Image.fromarray(pixels).resize((_SYMBOL_PIXELS,) * 2, Image.Resampling.NEAREST))
 
 
 def _ancestry(features: pd.DataFrame, id: int, generations: int = _GENERATIONS) -> dict[str, Any]:

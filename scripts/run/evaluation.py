@@ -45,7 +45,7 @@ def measure(agent: Actor, env: gym.Env, settings: EvalSettings) -> dict[str, Any
     """Run to the first budget that is spent, or to a signal. An unfinished episode counts in the reward rate only."""
     returns, blocks, reward = array("d"), array("d"), 0.0
     with HeldSignals() as signals, no_entropy():
-        for transition in islice(interact(agent, env, Position(settings.seed)), settings.steps):
+        for transition in islice(interact(agent, env, Position(settings.seed), settings.masks), settings.steps):
             reward += transition.reward
             if transition.step % _STEPS_PER_BLOCK == 0:
                 blocks.append(reward)

@@ -11,9 +11,6 @@ from torch.utils.tensorboard.summary import hparams
 
 from tenure.agent import Agent
 from tenure.agent.run_files import leaves, to_cell
-from tenure.agent.spaces import Actions
-from tenure.agent.state.names import base_names
-from tenure.agent.state.observations import Observations
 from tenure.agent.statistics import Event, count_events, life_events
 from tenure.conf.settings import CONTROLS
 from tenure.scripts.pages.grids import survey
@@ -53,17 +50,18 @@ class Chronicler:
 
     def __init__(self, path: Path, agent: Agent, step: int) -> None:
         self._agent, self._copied, self._earlier_steps = agent, count_events(agent), agent.steps - step
-        names = base_names(Observations(agent.observation_space).entries, len(Actions(agent.action_space)))
-        self._names = [" ".join(name.split()) for name in names]  # a row is one line
         self.table = StepTable(path, list(Event._fields), self._copied)
 
     def collect(self) -> None:
-        for event in life_events(self._agent, self._copied, self._names):
+        for event in life_events(self._agent, self._copied):
             if event.number > self._copied + 1:
                 log.warning(
                     "warning: events.csv misses %d events, which came too fast", event.number - self._copied - 1
                 )
-            shown = {"step": event.step - self._earlier_steps, "definition": to_cell(event.definition)}
+            shown = {
+                "step": event.step - self._earlier_steps,
+                "definition": to_cell(" ".join(event.definition.split())),
+            }
             self.table.append(event._asdict() | shown)
             self._copied = event.number
 

@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import gymnasium as gym
 import numpy as np
 
+from tenure.agent.masks import MaskFinder
 from tenure.envs import make
 from tenure.scripts.run.errors import RunError
 
@@ -20,9 +22,9 @@ from tenure.scripts.run.errors import RunError
 class Actor(Protocol):
     """What the loop needs of an agent."""
 
-    def start(self, observation: Any, /) -> Any: ...
+    def start(self, observation: Any, mask: Any = None, /) -> Any: ...
 
-    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, /) -> Any: ...
+    def step(self, reward: float, observation: Any, terminated: bool, truncated: bool, mask: Any = None, /) -> Any: ...
 
 
 @dataclass
@@ -79,21 +81,25 @@ def making(id: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise RunError(f"cannot make the environment {id}: {type(error).__name__}: {error}") from error
+        vector = re.search("Vector|VecEnv|vector_entry_point|num_envs", str(error))
+        remedy = "; the agent learns from one stream, so name one environment, not a vector of them" if vector else ""
+        raise RunError(f"cannot make the environment {id}: {type(error).__name__}: {error}{remedy}") from error
 
 
-def interact(agent: Actor, env: gym.Env, position: Position) -> Iterator[Transition]:
+def interact(agent: Actor, env: gym.Env, position: Position, masks: bool = True) -> Iterator[Transition]:
     """Step for ever from `position`, which is kept up to date. Between two items, everything can be saved."""
+    find_mask = MaskFinder(env) if masks else lambda *_: None
     while True:
         step = position.step + 1
         try:
             if position.action is None:
-                observation, _ = ask(env.reset, seed=position.reset_seed)
+                observation, info = ask(env.reset, seed=position.reset_seed)
                 position.reset_seed, position.episode_return, position.episode_length = None, 0.0, 0
-                position.action = agent.start(observation)
+                position.action = agent.start(observation, ask(find_mask, observation, info))
             observation, reward, terminated, truncated, info = ask(env.step, position.action)
             reward = _finite(reward)
-            position.action = agent.step(reward, observation, terminated, truncated)
+            mask = None if terminated else ask(find_mask, observation, info)
+            position.action = agent.step(reward, observation, terminated, truncated, mask)
         except (RunError, ValueError) as error:
             raise RunError(f"step {step}: {error}") from error
         position.step = step

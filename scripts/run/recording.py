@@ -12,8 +12,7 @@ import pandas as pd
 from gymnasium import Space, spaces
 
 from tenure.agent.spaces.actions import MAX_ACTIONS
-from tenure.agent.spaces.description import CODES
-from tenure.agent.state.observations import FEW_VALUES
+from tenure.agent.spaces.description import CODES, FEW_VALUES
 from tenure.conf.settings import DECIMALS, WatchSettings
 from tenure.envs.parts import named
 from tenure.scripts.run.cells import read_cells

@@ -50,7 +50,7 @@ def inherit(asked: TrainSettings, overridden: Collection[str], saved: dict[str, 
 
 def freeze(env: gym.Env, position: Position) -> torch.Tensor | str:
     """The environment and the episode in progress as bytes in a tensor, or the reason why they cannot be saved."""
-    if any(isinstance(layer, EzPickle) for layer in layers(env)):
+    if any(isinstance(layer, EzPickle) for layer in layers(env)) and not hasattr(env, "keeps_state"):
         return "it uses EzPickle, which drops its state"
     try:
         data = pickle.dumps((env, position, *chance.capture(env)))

@@ -19,11 +19,12 @@ from omegaconf import OmegaConf
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from tenure.agent import Agent, AgentConfig
+from tenure.agent import Agent, AgentConfig, transfer
 from tenure.agent.checkpoint import read, write
+from tenure.agent.spaces.actions import BadMask
 from tenure.agent.spaces.fitting import fitted
 from tenure.agent.statistics import count_events
-from tenure.conf.settings import TrainSettings
+from tenure.conf.settings import TrainSettings, TransferSettings
 from tenure.scripts.pages.grids import is_grid
 from tenure.scripts.run import running
 from tenure.scripts.run.chance import no_entropy, seeded_env
@@ -102,6 +103,9 @@ class Training:
         _require_plain(settings.env.kwargs)
         self.env = self._build(settings)
         spaces = self.env.observation_space, self.env.action_space
+        transfers = settings.transfer != TransferSettings()
+        if settings.init is None and transfers:
+            raise RunError("transfer says what to take from another agent: name that one with init=")
         if settings.init is None:
             self.agent = Agent(*spaces, AgentConfig.from_dict(dataclasses.asdict(settings.agent)), seed=settings.seed)
         else:
@@ -109,6 +113,8 @@ class Training:
             self.agent = Agent.from_checkpoint(checkpoint)
             settings = inherit(settings, overridden, {"agent": dataclasses.asdict(self.agent.config)}, settings.init)
             self.agent.check_spaces(*spaces)
+            if transfers:
+                self.agent = transfer(self.agent, **dataclasses.asdict(settings.transfer), seed=settings.seed)
             self.agent.reseed(settings.seed)
             self.agent.train()
             running.restore(self.env, checkpoint.get("run", {}))
@@ -164,7 +170,15 @@ class Training:
                 logging_redirect_tqdm(),
             ):
                 logs.describe(dataclasses.asdict(self.settings))
-                self._train(logs, progress, signals, watch)
+                try:
+                    self._train(logs, progress, signals, watch)
+                except RunError as error:
+                    if not isinstance(error.__cause__, BadMask):
+                        raise
+                    self.position.action = None  # the agent has not seen the step, so a resume begins a new episode
+                    logs.sync()
+                    self._save(logs.window, logs.digests(), self.folder.last)
+                    raise RunError(f"{error}. The run is saved at step {self.position.step:,}") from error
         return f"{self.folder.path}: {self.position.step:,} steps" + (f", {progress.summary()}" if steps else "")
 
     def _train(
@@ -173,7 +187,7 @@ class Training:
         settings = self.settings
         remaining = None if settings.steps is None else settings.steps - self.position.step
         actor = fitted(self.agent, self.env.observation_space, self.env.action_space)
-        for transition in islice(interact(actor, self.env, self.position), remaining):
+        for transition in islice(interact(actor, self.env, self.position, settings.masks), remaining):
             step = transition.step
             logs.record(transition)
             progress.record(transition)

@@ -129,7 +129,13 @@ def changed(before, agent):
 
 def features(agent, observation):
     """x for an observation, without any generated feature."""
-    return torch.cat([torch.tensor([0]), agent.state.first_input + agent.encode([observation])[0].nonzero()[:, 0]])
+    inputs = agent.encode([observation])[0, : agent.encoder.size]
+    return torch.cat([torch.tensor([0]), agent.state.first_input + inputs.nonzero()[:, 0]])
+
+
+def everything(agent):
+    """A mask that allows every action."""
+    return torch.ones(agent.choices.count, dtype=torch.bool)
 
 
 def walk(transitions, steps, seed=0):

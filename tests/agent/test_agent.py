@@ -184,7 +184,9 @@ def test_a_long_life_needs_no_more_memory_and_keeps_its_statistics_in_64_bits():
     young, old = Life().agent.state_dict(), mature().agent.state_dict()
     assert {name: tensor.shape for name, tensor in young.items()} == {name: t.shape for name, t in old.items()}
     assert all(tensor.element_size() == 8 for tensor in old.values() if tensor.ndim == 0)
-    assert {old[name].dtype for name in ("value.rate", "utility.performance", "encoder.mean")} == {torch.float64}
+    assert {old[name].dtype for name in ("value.rate", "utility.performance", "encoder.moments.mean")} == {
+        torch.float64
+    }
 
 
 def test_statistics_are_finite_plain_numbers_from_before_the_first_step():

@@ -192,6 +192,31 @@ def test_a_switch_stops_its_part(settings, statistic):
 
 
 @pytest.mark.parametrize(
+    ("group", "name", "value", "tensor"),
+    [
+        ("learning", "value_step", 0.1, "value.gvf.weights"),
+        ("learning", "policy_step", 0.5, "actor.weights"),
+        ("learning", "model_step", 0.5, "models.change.weights"),
+        ("learning", "option_step", 0.3, "subproblems.critic.weights"),
+        ("learning", "trace_decay", 0.2, "value.gvf.weights"),
+        ("options", "bonus", 5.0, "subproblems.critic.weights"),
+        ("planning", "optimism", 0.05, "optimism.gvf.weights"),
+        ("planning", "replays", 2, "replay.gvf.weights"),
+        ("planning", "history", 512, "replay.gvf.weights"),
+        ("state", "generation_rate", 0.5, "pool.made"),
+        ("state", "maturity", 50, "pool.replaced"),
+    ],
+)
+def test_a_setting_that_a_paper_would_sweep_acts(group, name, value, tensor):
+    default = getattr(getattr(AgentConfig(), group), name)
+    lives = [Life(), Life({group: {name: default}}), Life({group: {name: value}})]
+    for life in lives:
+        life.go(1500)
+    plain, same, other = (life.agent.state_dict()[tensor] for life in lives)
+    assert torch.equal(plain, same) and not torch.equal(plain, other)
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"device": "cuda"}, "agent.device=cuda needs agent.backend=torch"),

@@ -5,7 +5,7 @@ from itertools import islice
 from tenure.agent import Agent, AgentConfig
 from tenure.envs import make
 from tenure.scripts.benchmarks.jobs import with_predictions
-from tenure.scripts.benchmarks.metrics import ACCURACY, PREDICTION_ERROR, RETURN, SCORE, SIGNAL_DISCOUNT
+from tenure.scripts.benchmarks.metrics import ACCURACY, LAST_FIFTH, PREDICTION_ERROR, RETURN, SCORE, SIGNAL_DISCOUNT
 from tenure.scripts.run.loop import Position, interact
 
 AVERAGE = {"objective": "average"}
@@ -62,3 +62,33 @@ def test_planned_optimism_finds_the_treasure_of_the_deep_sea():
     env = make("bsuite/deep_sea/2")
     assert measure(RETURN, env, 10_000) > 0.8
     assert measure(RETURN, env, 10_000, {"planning": {"backups": 0}}) < 0.1
+
+
+def test_relations_dodge_the_enemies_of_asterix():
+    env = make("MinAtar/Asterix-v1")
+    assert measure(LAST_FIFTH, env, 15_000) > 3
+    assert measure(LAST_FIFTH, env, 8000, {"state": {"relations": 0}}) < 1.5
+
+
+def test_filters_balance_a_pole_from_positions_alone():
+    env = make("popgym-PositionOnlyCartPoleEasy-v0")
+    assert measure(LAST_FIFTH, env, 12_000) > 0.6
+    assert measure(LAST_FIFTH, env, 12_000, {"state": {"filters": 0}}) < 0.4
+
+
+def test_a_delay_of_32_steps_is_found():
+    env = make("popgym-RepeatPreviousMedium-v0")
+    assert measure(LAST_FIFTH, env, 25_000) > 0.5
+    assert measure(LAST_FIFTH, env, 10_000, NO_GENERATION) < -0.3
+
+
+def test_a_shape_is_recognised_wherever_it_lies():
+    env = make("SpotTheShape-v0")
+    assert measure(LAST_FIFTH, env, 1500) > 0.85
+    assert measure(LAST_FIFTH, env, 500, learn=False) < 0.5
+
+
+def test_each_of_eight_dimensions_finds_its_target():
+    env = make("BoxBandit-v0")
+    assert measure(LAST_FIFTH, env, 8000) > 0.8
+    assert measure(LAST_FIFTH, env, 2000, learn=False) < 0.2

@@ -48,11 +48,11 @@ def samples(space, count):
 @pytest.mark.parametrize("space", OBSERVATIONS.values(), ids=OBSERVATIONS)
 def test_an_agent_learns_to_tell_two_observations_apart(space):
     agent, (first, *others) = build(space, 2), samples(space, 8)
-    pair, right = (first, next(other for other in others if str(other) != str(first))), []
-    for answer in np.random.default_rng(0).integers(2, size=300):
-        right.append(agent.start(pair[answer]) == answer)
-        agent.step(right[-1], pair[answer], True, False)
-    assert np.mean(right[-100:]) > 0.9  # blind to the observation, it would get a half
+    pair = first, next(other for other in others if str(other) != str(first))
+    for answer in np.random.default_rng(0).integers(2, size=200):
+        agent.step(agent.start(pair[answer]) == answer, pair[answer], True, False)
+    right = [agent.eval().start(pair[answer]) == answer for answer in (0, 1) * 50]
+    assert np.mean(right) > 0.9  # blind to the observation, it would get a half
 
 
 @quick
@@ -117,14 +117,14 @@ def test_a_box_of_actions_has_an_even_grid_that_an_environment_cannot_spoil():
 @pytest.mark.parametrize(
     ("observations", "actions", "message"),
     [
-        (Box(0, 255, (210, 160, 3), np.uint8), 2, r"100,800 entries, with a Box \(210, 160, 3\), over the limit.*wrap"),
-        (Box(-1, 1, (376,)), 2, "376 real-valued entries, over the limit of 128; wrap"),
+        (Box(0, 255, (211, 160, 3), np.uint8), 2, "211 × 160 pixels, over the limit of 210 × 160; shrink"),
+        (Box(-1, 1, (1025,)), 2, "1,025 real-valued entries, over the limit of 1,024; wrap"),
         (Discrete(10**9), 2, "1,000,000,000 categories of obs, over the limit of 32,768; wrap"),
         (Text(5), 2, "Text is not supported; wrap"),
         (Dict(a=Discrete(2), b=Sequence(Discrete(2))), 2, "Sequence is not supported; wrap"),
         (None, 2, "NoneType is not supported"),
-        (2, Discrete(5000), "5,000 actions, over the limit of 128; wrap"),
-        (2, Box(-1, 1, (17,)), r"Box of shape \(17,\) has 762,939,453,125 actions"),
+        (2, Discrete(5000), "5,000 choices, over the limit of 128 in one dimension and 256 in all; wrap"),
+        (2, Box(-1, 1, (25,)), "Box of 25 dimensions, over the limit of 24"),
         (2, Box(-np.inf, 1, (1,)), "unbounded.*give it finite bounds"),
         (2, Tuple([Discrete(2)]), "not supported; wrap it as one MultiDiscrete"),
         (2, MultiDiscrete([7], np.uint8, start=[250]), "uint8 cannot hold; give it a wider dtype"),

@@ -16,7 +16,7 @@ from tenure.agent.kernels.random import Random
 from tenure.agent.values.value import Value
 
 from .outside_head import live
-from .support import Corridor, Life, changed, features, mature, snapshot
+from .support import Corridor, Life, changed, everything, features, mature, snapshot
 
 PARTS = [part for part in Life().agent.modules() if isinstance(part, Part) and part.needs()]
 
@@ -44,13 +44,13 @@ def test_a_part_has_one_owner_and_gets_just_what_it_declares():
     with pytest.raises(TypeError, match="random has an owner already"):
         other.random = owner.random
     with pytest.raises(TypeError, match=r"Value needs the parts \[.*'pool'"):
-        Value(False, 0.9)
+        Value(False, 0.9, 0.3, 0.8)
 
 
 def test_a_question_changes_nothing():
     agent = mature().agent
     before, x = snapshot(agent), features(agent, Corridor().reset())
-    agent.planner.logits(x, True), agent.offers.winner(x), agent.value.predict(x), agent.statistics()
+    agent.planner.logits(x, everything(agent), True), agent.offers.winner(x), agent.value.predict(x), agent.statistics()
     for models in (agent.models, agent.option_models):
         models.backed_up(0, x)
     assert not changed(before, agent)

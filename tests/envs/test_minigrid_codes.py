@@ -115,9 +115,9 @@ def test_under_a_wrapper_the_agent_tells_apart_what_the_environment_does(made, w
     assert (features[:, None] == features).all(2).tolist() == same
 
 
-def test_a_picture_is_refused_for_its_size(made):
-    with pytest.raises(ValueError, match=r"Box \(56, 56, 3\), over the limit"):
-        agent_for(made(lambda: wrappers.RGBImgPartialObsWrapper(gym.make("MiniGrid-Empty-5x5-v0"))))
+def test_a_picture_stays_a_picture(made):
+    agent = agent_for(made(lambda: wrappers.RGBImgPartialObsWrapper(gym.make("MiniGrid-Empty-5x5-v0"))))
+    assert len(agent.vocabularies) == 1
 
 
 class Clock(EmptyEnv):

@@ -84,7 +84,7 @@ def test_the_agent_is_scored_beside_the_random_policy(tenure):
 
 def test_only_the_agent_sees_shifted_rewards(tenure, monkeypatch):
     paid = set()
-    monkeypatch.setattr(Agent, "start", lambda agent, observation: 0)
+    monkeypatch.setattr(Agent, "start", lambda agent, *seen: 0)
     monkeypatch.setattr(Agent, "step", lambda agent, reward, *rest: paid.add(reward) or np.random.randint(4))
     monkeypatch.setattr(Agent, "statistics", lambda agent: {})
     table = tenure("bench tasks=[moving_goal,moving_goal_minus_100] steps=8000 seeds=1 workers=1").out

@@ -34,7 +34,7 @@ def stream(peer, steps, seed=0, env=CART_POLE):
     return [transition._replace(info={}) for transition in taken]
 
 
-@pytest.mark.parametrize("peer", peers.PEERS)
+@pytest.mark.parametrize("peer", [peer for peer in peers.PEERS if peer != "sac"])
 def test_a_peer_reports_its_exact_budget_in_the_environments_own_reward(peer):
     taken = stream(peer, 250)
     assert [transition.step for transition in taken] == list(range(1, 251))
@@ -132,8 +132,14 @@ def test_the_cost_report_fills_a_page_and_runs_each_trial_once(tenure, monkeypat
     assert tenure(command).out == table
 
 
+def test_sac_takes_a_box_of_actions_and_nothing_else():
+    assert len(stream("sac", 250, env={"id": "Pendulum-v1", "kwargs": {}})) == 250
+    with pytest.raises(RunError, match="sac is set up for Box actions"):
+        stream("sac", 250)
+
+
 def test_a_trials_failure_is_one_line():
-    with pytest.raises(RunError, match="^stream_ac on door_key: the peers are set up for Discrete actions"):
+    with pytest.raises(RunError, match="^stream_ac on door_key: stream_ac is set up for Discrete actions"):
         list(processes.run_trials({Path("result.json"): job("stream_ac", env="Pendulum-v1")}))
     assert not Path("result.json").exists()
 

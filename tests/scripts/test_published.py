@@ -173,8 +173,8 @@ def test_the_command_fills_its_own_section_of_a_page_and_draws_its_figure(tenure
     assert "neither steps nor settings" in tenure("bench report=baird steps=5", code=1).last_line
 
 
-def test_the_manual_has_each_experiments_table_and_figure():
+def test_the_manual_has_each_experiment_and_its_figure():
     page = Path(__file__).parents[2] / "docs/published.md"
     for name in EXPERIMENTS:
-        assert f"<!-- {name} -->\n\n| Figure" in page.read_text()
+        assert f"(figures/{name}.png)" in page.read_text()
         assert (page.parent / f"figures/{name}.png").exists()

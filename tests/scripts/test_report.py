@@ -119,7 +119,7 @@ def test_a_sweep_is_grouped_by_the_settings_that_differ(tenure):
     write_job("cut", 99, last_step=50, seed=4, discount=0.9)
     write_job("other", 7, seed=0, discount=0.9, env={"id": "B"})
     tables = Page(tenure("report run=sweep").out.strip()).tables
-    (_, high, low), (_, other), [cut] = tables.values()
+    (_, high, low), _, (_, other), _, [cut] = tables.values()
     assert high[:3] == ["agent.discount=0.9", "4 of 5", "12.5"]
     assert low[:3] + low[4:5] == ["agent.discount=0.5", "4 of 4", "2.5", "-10"]
     assert other[:4] == ["default", "1 of 1", "7", ""] and cut[:2] == ["cut", "unfinished"]

@@ -149,3 +149,11 @@ def test_a_truncated_checkpoint_is_named(tenure):
     last.write_bytes(last.read_bytes()[:1000])
     for command in ("train steps=20 out=run resume=true", "eval run=run"):
         assert "last.pt" in tenure(command, code=1).last_line
+
+
+def test_an_atari_game_resumes_exactly(tenure, runs):
+    game = "train env.id=ALE/Breakout-v5 agent.state.places=32 agent.state.relations=64 log_every=50"
+    tenure(f"{game} steps=200 out=whole")
+    tenure(f"{game} steps=77 out=parts")
+    assert "not restored" not in tenure("train steps=200 out=parts resume=true").err
+    runs.assert_equal("whole", "parts")

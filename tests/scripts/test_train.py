@@ -152,7 +152,7 @@ def test_a_trained_agent_starts_a_new_task_with_its_own_settings(tenure, runs):
         ("env.id=Nowhere-v0", "Nowhere"),
         ("env.id=no_module:Coin-v0", "no_module"),
         ("env.id=user_envs:Camera-v0", "480"),
-        ("env.id=user_envs:Keyboard-v0", "4,096 actions"),
+        ("env.id=user_envs:Keyboard-v0", "400 choices"),
         ("agent.state.places=1000000", "GB"),
         ("agent.state.utility.rule=no_module.Rule", "no_module"),
         ("agent.predictions.p.cumulant=nothing", "nothing"),

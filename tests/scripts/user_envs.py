@@ -62,7 +62,7 @@ class Camera(Coin):
 
 
 class Keyboard(Coin):
-    action_space = gym.spaces.MultiBinary(12)
+    action_space = gym.spaces.MultiBinary(200)
 
 
 class Markup(Coin):
@@ -70,5 +70,34 @@ class Markup(Coin):
     observation_space.names = ["<script>alert(1)</script> `$x$`"]
 
 
-for env in (Coin, ForgetfulCoin, Camera, Keyboard, Markup):
+class Strict(gym.Env):
+    """Raises on an illegal move. Its mask is in the `place` named, and at step `at` it is `bad` instead."""
+
+    action_space = gym.spaces.Discrete(3)
+
+    def __init__(self, place="info", bad=None, at=50):
+        self.place, self.bad, self.at, self.lifetime = place, bad, at, 0
+        mask = {"action_mask": gym.spaces.MultiBinary(3)} if place == "observation" else {}
+        self.observation_space = gym.spaces.Dict(light=gym.spaces.Discrete(2), **mask)
+        if place == "method":
+            self.action_masks = self.legal
+
+    def legal(self):
+        return self.bad if self.bad is not None and self.lifetime == self.at else self.mask
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.mask = self.np_random.permutation(np.int8([1, 0, 0]))
+        shown = {self.place: {"action_mask": self.legal()}}
+        return {"light": 0} | shown.get("observation", {}), shown.get("info", {})
+
+    def step(self, action):
+        if not self.mask[action]:
+            raise ValueError("an illegal move")
+        self.lifetime += 1
+        observation, info = self.reset()
+        return observation, float(action), self.lifetime % 7 == 0, False, info
+
+
+for env in (Coin, ForgetfulCoin, Camera, Keyboard, Markup, Strict):
     gym.register(f"{env.__name__}-v0", env)

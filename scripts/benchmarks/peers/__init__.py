@@ -16,6 +16,7 @@ from tenure.scripts.run.loop import RunError, Transition, make_env, seed_plain
 
 STREAM_AC = "stream_ac"
 PEERS = {"ppo": "PPO", "recurrent_ppo": "RecurrentPPO", "dqn": "DQN", "sac": "SAC", STREAM_AC: "stream AC(λ)"}
+_ACTIONS = {"dqn": gym.spaces.Discrete, STREAM_AC: gym.spaces.Discrete, "sac": gym.spaces.Box}
 
 
 def train(
@@ -27,7 +28,10 @@ def train(
     with ExitStack() as copies, suppress(BudgetSpent):
 
         def make() -> gym.Env:
-            return Vector(Reported(copies.enter_context(make_env(**env)), count, reward_scale))
+            made = copies.enter_context(make_env(**env))
+            if not isinstance(made.action_space, _ACTIONS.get(peer, gym.Space)):
+                raise RunError(f"{peer} is set up for {_ACTIONS[peer].__name__} actions, not {made.action_space}")
+            return Vector(Reported(made, count, reward_scale))
 
         # Imported late, so that a peer's memory holds its own libraries only.
         if peer == STREAM_AC:

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO, DQN and SAC and sb3-contrib's RecurrentPPO, built from an entry as the RL Zoo builds them."""
+"""Stable-Baselines3's PPO, DQN and SAC and sb3-contrib's RecurrentPPO, built as the RL Zoo builds them."""
 
 from collections.abc import Callable
 from typing import Any

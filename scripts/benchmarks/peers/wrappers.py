@@ -58,7 +58,7 @@ class Vector(gym.ObservationWrapper):
 
     def __init__(self, env: Reported) -> None:
         super().__init__(env)
-        if not isinstance(env.action_space, spaces.Discrete | spaces.Box) or getattr(env.action_space, "start", 0):
+        if not isinstance(env.action_space, spaces.Discrete | spaces.Box) or getattr(env.action_space, "start", 0) != 0:
             raise RunError(f"the peers are set up for a Box, or for Discrete actions from 0, not {env.action_space}")
         seen: Any = env.observation_space
         self._seen = seen

@@ -18,7 +18,7 @@ from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
 from tenure.agent.planning.option_planner import OptionPlanner
 from tenure.agent.planning.planner import Planner
-from tenure.agent.planning.search_control import SearchControl
+from tenure.agent.planning.search_control import Sweeping
 from tenure.agent.state.cell import BIAS
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
@@ -58,7 +58,7 @@ class Dictated(Subproblems):
 
 
 class Rig(Part):
-    """An agent with its default settings, but no generated features, every feature tenured, and one option at most.
+    """The default agent with no generated features and no replay, every feature tenured, and one option at most.
 
     The published experiments have no bias feature, so the heads read it only if `bias`. `options` are
     settings under `agent.options`.
@@ -76,13 +76,14 @@ class Rig(Part):
     option_models: OptionModels
     subproblems: Dictated
     options: Options
-    search: SearchControl
+    search: Sweeping
     planner: Planner
     option_planner: OptionPlanner
 
     def __init__(self, env: FiniteEnv, seed: int = 0, bias: bool = False, **options: Any) -> None:
         settings = {"discount": env.discount, "backend": "torch", "options": {"count": 1, **options}}
-        config = AgentConfig.from_dict({**settings, "state": {"capacity": 0, "places": 256}})
+        state = {"capacity": 0, "places": 256, "relations": 0, "filters": 0}
+        config = AgentConfig.from_dict({**settings, "state": state, "planning": {"replays": 0}})
         agent = Agent(env.observation_space, env.action_space, config, seed)
         agent.subproblems.__class__ = Dictated
         super().__init__(**{name: getattr(agent, name) for name in self.needs()})
@@ -95,6 +96,7 @@ class Rig(Part):
         on = torch.cat([torch.ones_like(inputs[:, :1]), inputs], 1)
         self.features = self.holders[on.nonzero()[:, 1]].reshape(len(on), -1)  # of each state, the bias first
         self.terminal, self.new_episode = torch.from_numpy(env.terminal), scalar(1)
+        self.legal = torch.ones(self.actions, dtype=torch.bool)
         self.design = on.numpy() * ~env.terminal[:, None] * 1.0
         self.design[:, 0] *= bias
 
@@ -163,15 +165,16 @@ class Rig(Part):
         for t in range(len(stream.states)):
             state, action, reward, arrival = stream.states[t], stream.actions[t], stream.rewards[t], stream.arrivals[t]
             if self.new_episode:
-                self.history.record(self.features[state])
+                self.history.record(self.features[state, self.first :], self.legal)
                 self.pool.record(self.features[state])
                 self.value.cut()
                 self.scale.cut()
                 self.options.cut()
             self.new_episode = int(self.terminal[arrival])
-            self.history.record(self.features[arrival])
+            self.history.record(self.features[arrival, self.first :], self.legal)
             self.pool.record(self.features[arrival])
-            self.history.link(action, bool(self.new_episode))
+            chosen = full(self.holders, 1, action)
+            self.history.link(chosen, reward, bool(self.new_episode))
             x, y = self.features[state, self.first :], self.features[arrival, self.first :]
             if self.new_episode:
                 y = y[:0]
@@ -179,7 +182,7 @@ class Rig(Part):
             surprise = self.models.learn(action, x, reward, y) if work & LEARN_MODELS else 0.0
             self.search.record(x, action, y, self.scale.in_spans(surprise))
             if work & LEARN_OPTION:
-                self.options.learn(x, action, stream.chances[t], reward, 0.0, y, 0)
+                self.options.learn(x, chosen, stream.chances[t], reward, 0.0, y, 0)
             if work & PLAN_VALUES:
                 if reward > 0:
                     self.search.rewind()
@@ -246,6 +249,7 @@ class Evaluator(Part):
         config = AgentConfig.from_dict({"objective": objective, "backend": "torch", "options": {"count": 0}})
         agent = Agent(env.observation_space, env.action_space, config)
         super().__init__(pool=agent.pool, history=agent.history, value=agent.value)
+        self.legal = torch.ones(agent.choices.count, dtype=torch.bool)
         if step_size:
             self.value.step_sizes.gain.fill_(step_size)
             self.value.step_sizes.fastest = step_size
@@ -260,7 +264,7 @@ class Evaluator(Part):
     def compiled_learn(self, stream: Stream, rates: Tensor, values: Tensor) -> None:
         for t in range(len(rates)):
             x = self.features[stream.states[t]]
-            self.history.record(x)
+            self.history.record(x, self.legal)
             self.pool.record(x)
             self.value.learn(x, stream.rewards[t], self.features[stream.arrivals[t]])
             rates[t] = self.value.rate

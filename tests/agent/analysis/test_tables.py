@@ -10,7 +10,7 @@ from tenure.envs import make
 def test_features_have_words_parents_and_statistics(maze_agent):
     table = analysis.features(maze_agent)
     assert table.index.is_unique and table["utility"].is_monotonic_decreasing
-    assert {"observation", "built-in", "conjunction", "delay", "trace", "latch"} == set(table["kind"])
+    assert {"observation", "built-in", "conjunction", "delay", "trace", "latch"} <= set(table["kind"])
     assert table["tenured"].sum() == maze_agent.statistics()["features/tenured"]
     for id, row in table.iterrows():
         assert all(parent < id and parent in table.index for parent in row["parents"])

@@ -4,9 +4,10 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from tenure.agent.discovery.curator import MOST_ADMITTED, SETTLING
+from tenure.agent.discovery.curator import LEAST_ROOM, SETTLING
 from tenure.agent.discovery.tester import CROWDED
-from tenure.agent.state.cell import NEVER, PER_FEATURE
+from tenure.agent.kernels.primitives import PER_FEATURE
+from tenure.agent.state.cell import NEVER
 
 from ..support import TABULAR, build, features
 
@@ -31,9 +32,9 @@ def admit(agent, utility):
 
 
 def test_only_a_settled_unit_makes_room_and_the_least_useful_goes():
-    agent = build(4, 2, state={"capacity": 3 * MOST_ADMITTED, "generate": False})
+    agent = build(4, 2, state={"capacity": 3 * LEAST_ROOM, "generate": False})
     strong, weak = admit(agent, 0.5), admit(agent, 0.4)
-    newcomers = [admit(agent, 0.1) for _ in range(MOST_ADMITTED - 2)]
+    newcomers = [admit(agent, 0.1) for _ in range(LEAST_ROOM - 2)]
     assert not agent.curator.make_room()
     agent.curator.admitted_at[[strong, weak]] -= SETTLING + 1
     assert agent.curator.make_room()
@@ -46,7 +47,8 @@ def test_only_a_lasting_memory_is_joined_to_the_place_where_it_told(activity):
     memory = admit(agent, 0.1)
     agent.watch([0, 1, 2, 3] * 25)
     agent.pool.count[memory], made = activity * 100, agent.pool.made
-    agent.generator.specialise(memory)
+    agent.state.resets[memory - agent.state.first_unit] = 0  # so that its siblings are not made too
+    agent.memories.follow_up(memory)
     assert agent.pool.made - made == agent.pool.dependants[memory] == (activity > 0.1)
 
 

@@ -37,15 +37,17 @@ def of_place(agent, tensors, blank, place):
 def test_a_new_unit_inherits_nothing_from_the_one_that_it_replaces():
     life, blank, learned = mature(), Life().agent.state_dict(), set()
     agent, tensors = life.agent, life.agent.state_dict()
+    agent.replay.steps = agent.planner.backups = 0  # or a new conjunction would learn from the history at once
     ids, goal = agent.pool.ids, agent.pool.replaced + 15
     for _ in range(LIFE):
         old, weights = ids.clone(), {name: head.clone() for name, head in agent.named_parameters()}
         life.go(1)
         for i in (ids != old).nonzero()[:, 0].tolist():
             learned |= of_feature(agent, weights, blank, i)
-            assert not of_feature(agent, tensors, blank, i)
             assert ids[i] > old.max() and not agent.tenure.holds(i)
-            assert not any(i in agent.pool.everything(agent.history.now - ago) for ago in range(20))
+            recalled = any(i in agent.pool.everything(agent.history.now - ago) for ago in range(20))
+            assert not recalled or agent.pool.is_conjunction(i)  # which is computed afresh for a remembered state
+            assert not of_feature(agent, tensors, blank, i)
         if agent.pool.replaced >= goal:
             break
     assert {"value.gvf.weights", "actor.weights", "models.change.weights", "questions.gvf.weights"} <= learned

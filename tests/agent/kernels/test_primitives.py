@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tenure.agent.kernels import loops, primitives
 from tenure.agent.kernels.inner import JIT_OPTIONS
-from tenure.agent.kernels.primitives import AMOUNT_FLOOR, TRACE_FLOOR
-from tenure.agent.state.cell import ALWAYS, FOREVER, LITERALS, PER_FEATURE
+from tenure.agent.kernels.primitives import AMOUNT_FLOOR, FOREVER, PER_FEATURE, TRACE_FLOOR
+from tenure.agent.state.cell import ALWAYS, LITERALS
 
 from ..support import quick
 
@@ -46,6 +46,10 @@ class Draws:
         resets = self.whole(PER_FEATURE * self.n, self.m)
         return signals, literals, resets, holds, np.minimum(holds, self.whole(4, self.m))
 
+    def conjunctions(self):
+        literals = self.units()[1] & ~primitives.LAGGED
+        return np.union1d([0], self.x), literals, 1 * (np.arange(self.m) < self.width), self.n
+
     def traced(self):
         z, errors = ((self.n, self.width), 1) if self.whole(2) else ((self.n, 1), self.width)
         return self.real(self.n, self.m), self.x, self.real(*z), self.real(errors)
@@ -67,7 +71,13 @@ ARGUMENTS = {
     "softmax": lambda d: (d.real(d.n) * 10 ** d.whole(4),),
     "total": lambda d: (d.real(d.n, d.m), d.x, d.width),
     "first_total": lambda d: (d.real(d.n, d.m), d.x),
-    "add_to_first": lambda d: (d.real(d.n, d.m), d.x, d.real(len(d.x)), d.real()),
+    "add_to_head": lambda d: (d.real(d.n, d.m), d.whole(d.m), d.x, d.real(len(d.x)), d.real()),
+    "above": lambda d: (d.whole(4, d.n), d.whole(4)),
+    "joined": lambda d: (d.x.astype(np.int32), d.some),
+    "outside": lambda d: (d.x, d.whole(5), 5 + d.whole(5)),
+    "root_shares": lambda d: (d.random.exponential(3, d.n), d.some),
+    "is_true": lambda d: (d.whole(2, 2, d.n) > 0, d.whole(PER_FEATURE * d.n)),
+    "conjoined": Draws.conjunctions,
     "mix": lambda d: (d.real(d.n, d.m), d.around(AMOUNT_FLOOR, len(d.x)), d.width),
     "blend": lambda d: (d.real(d.n, d.m), d.real(d.m), d.real(d.n, d.m), d.real(d.m)),
     "add_outer": lambda d: (d.real(d.n, d.m), d.x, d.around(1, len(d.x)), d.real(d.width)),

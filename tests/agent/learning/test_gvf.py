@@ -62,6 +62,6 @@ def test_the_actor_follows_the_gradient_of_the_log_policy():
     before = actor.weights[0, x].clone().requires_grad_()
     policy = before.sum(0).softmax(0)
     policy[1].log().backward()
-    actor.learn(0, x, steps, policy.detach(), 1, error, 0.0, ratio)
+    actor.learn(0, x, steps, policy.detach(), tensor([1]), error, 0.0, ratio)
     expected = before + ratio * steps[:, None] * (error * before.grad - DECAY * before)
     torch.testing.assert_close(actor.weights[0, x], expected)

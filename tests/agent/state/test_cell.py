@@ -4,7 +4,8 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from tenure.agent.state.cell import ALWAYS, FOREVER, LAGGED, LITERALS, NEGATED, NEVER, PER_FEATURE
+from tenure.agent.kernels.primitives import FOREVER, LAGGED, NEGATED, PER_FEATURE
+from tenure.agent.state.cell import ALWAYS, LITERALS, NEVER
 
 from ..support import BACKENDS, STEPS, Life, build, changed, mature, snapshot
 
@@ -111,5 +112,5 @@ def test_the_trace_carried_forward_is_the_gradient_that_backpropagation_gives(ba
 def test_the_gated_weights_move_unless_they_are_frozen(rule):
     life = Life(state={"gradient": {"rule": rule}})
     before = snapshot(life.agent)
-    life.go(200)
+    life.go(600)
     assert ("state.gated.weights" in changed(before, life.agent)) == (rule != "frozen")

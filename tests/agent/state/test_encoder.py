@@ -24,7 +24,7 @@ def test_real_features_follow_the_data_whatever_the_bounds_say(low, high, mean, 
     probes = mean + spread * np.array([-2, -1, 0, 0.1, 1, 2])
     agent.watch(mean + spread * draws)
     encoded = agent.encode(probes)
-    shared = (encoded[2] & encoded).sum(1)
+    shared = (encoded[2] & encoded)[:, : agent.encoder.size].sum(1)
     assert len(encoded.unique(dim=0)) == len(probes)
     assert shared[3] > shared[2] / 2 > shared[5]  # near values share most of their features, and far ones few
     assert Agent.from_checkpoint(agent.checkpoint()).encode(probes).equal(encoded)
@@ -33,7 +33,8 @@ def test_real_features_follow_the_data_whatever_the_bounds_say(low, high, mean, 
 def test_a_constant_entry_and_an_outlier_each_get_as_many_features_as_any_value():
     agent = build(spaces.Box(-np.inf, np.inf, (2,), np.float64), 1, TABULAR)
     agent.watch([[3.0, step % 2] for step in range(50)])
-    assert len(agent.encode([[3, 0], [3, 1e100], [-1e100, 1], [4, 0]]).sum(1).unique()) == 1
+    encoded = agent.encode([[3, 0], [3, 1e100], [-1e100, 1], [4, 0]])
+    assert len(encoded[:, : agent.encoder.size].sum(1).unique()) == 1
 
 
 def test_encoding_names_a_bad_observation():

@@ -1,6 +1,7 @@
 import pytest
 
-from tenure.agent.state.cell import ALWAYS, FOREVER, LAGGED, NEGATED, NEVER, PER_FEATURE
+from tenure.agent.kernels.primitives import FOREVER, LAGGED, NEGATED, PER_FEATURE
+from tenure.agent.state.cell import ALWAYS, NEVER
 from tenure.agent.state.names import unit_name
 
 PARENT, JUNCTION = PER_FEATURE * 1, PER_FEATURE * 2

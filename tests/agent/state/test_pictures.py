@@ -1,0 +1,78 @@
+"""Pictures as grids of symbols."""
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from tenure.agent import load
+from tenure.agent.state.pictures import Picture, Vocabulary
+from tenure.envs import make
+
+from ..support import build, changed
+
+PIXELS = spaces.Box(0, 255, (40, 40, 3), np.uint8)
+
+
+def minigrid(width, noise):
+    env = make("MiniGridPixels-v0", tile=width, noise=noise)
+    env.action_space.seed(0)
+    return env, [env.reset(seed=0)[0], *(env.step(env.action_space.sample())[0] for _ in range(40))]
+
+
+@pytest.mark.parametrize("width", [6, 8, 11])
+def test_the_tiles_are_found_and_noise_changes_no_symbol(width):
+    symbols = []
+    for noise in (0, 8):
+        env, pictures = minigrid(width, noise)
+        vocabulary = Vocabulary(Picture.of(env.observation_space))
+        symbols.append(np.array([vocabulary(picture, True) for picture in pictures]).ravel())
+        assert vocabulary.width == width
+    assert len(set(zip(*symbols, strict=True))) == len(set(symbols[0])) == len(set(symbols[1])) > 3
+
+
+def test_a_symbol_keeps_its_meaning():
+    env, pictures = minigrid(8, 8)
+    vocabulary = Vocabulary(Picture.of(env.observation_space))
+    first = vocabulary(pictures[0], True)
+    for picture in pictures:
+        vocabulary(picture, True)
+    assert (vocabulary(pictures[0], True) == first).all()
+
+
+FORMS = {
+    "channels first": (spaces.Box(0, 255, (3, 40, 40), np.uint8), lambda p: p.transpose(2, 0, 1)),
+    "floats": (spaces.Box(0, 1, (40, 40, 3)), lambda p: p / np.float32(255)),
+    "grey": (spaces.Box(0, 255, (40, 40), np.uint8), lambda p: p[..., 0]),
+    "stacked": (spaces.Box(0, 255, (4, 40, 40, 3), np.uint8), lambda p: np.stack([p] * 4)),
+    "stacked grey": (spaces.Box(0, 255, (4, 40, 40), np.uint8), lambda p: np.stack([p[..., 0]] * 4)),
+    "in a Dict": (spaces.Dict(view=PIXELS, flag=spaces.Discrete(2)), lambda p: {"view": p, "flag": 0}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_picture_tells_two_scenes_apart(form):
+    space, shown = FORMS[form]
+    agent, pixels = build(space, 2, state={"relations": 0}), np.full((2, 40, 40, 3), 30, np.uint8)
+    pixels[0, 10:14, 4:8] = pixels[1, 10:14, 28:32] = 200
+    for side in np.random.default_rng(0).integers(2, size=150):
+        agent.step(float(agent.start(shown(pixels[side])) == side), shown(pixels[side]), True, False)
+    agent.eval().greedy = True
+    assert [agent.start(shown(scene)) for scene in pixels] == [0, 1]
+
+
+def test_the_vocabulary_is_saved_and_does_not_grow_under_eval(tmp_path):
+    env, pictures = minigrid(8, 8)
+    agent = build(env.observation_space, 2, state={"relations": 0})
+    agent.watch(pictures[:1])
+    agent.save(tmp_path / "agent.pt")
+    assert not changed(agent, load(tmp_path / "agent.pt"))
+    used = agent.vocabularies[0].used
+    agent.eval().watch(pictures)
+    assert agent.vocabularies[0].used == used
+    agent.train().watch(pictures)
+    assert agent.vocabularies[0].used > used
+
+
+def test_a_larger_picture_is_refused_with_the_limit():
+    with pytest.raises(ValueError, match="over the limit of 210 × 160"):
+        build(spaces.Box(0, 255, (480, 640, 3), np.uint8), 2)

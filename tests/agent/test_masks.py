@@ -1,0 +1,87 @@
+"""Masks, and actions with many dimensions."""
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from tenure.agent import analysis
+
+from .support import BACKENDS, STEPS, TABULAR, build, changed, snapshot
+
+FACTORED = {
+    "box": spaces.Box(-1, 1, (24,)),
+    "multi_discrete": spaces.MultiDiscrete([7, 6, 5, 4]),
+    "multi_binary": spaces.MultiBinary(12),
+}
+
+
+@pytest.mark.parametrize("name", FACTORED)
+def test_a_factored_action_costs_the_sum_of_its_choices_and_is_in_its_space(name):
+    agent = build(3, FACTORED[name])
+    assert agent.choices.count == {"box": 120, "multi_discrete": 22, "multi_binary": 24}[name]
+    actions = [agent.start(0), *(agent.step(t % 3 / 2, t % 3, False, False) for t in range(300))]
+    assert all(action in FACTORED[name] for action in actions) and len({a.tobytes() for a in actions}) > 20
+    assert analysis.replay(agent, [0, 1], [0.0], actions[:1]).probabilities.shape == (2, agent.choices.count)
+
+
+def test_a_space_that_can_be_listed_still_is():
+    assert (build(2, spaces.Box(-1, 1, (3,))).choices.count, build(2, spaces.MultiBinary(7)).choices.dims) == (125, 1)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_masked_action_is_never_taken_although_it_pays_best(backend, follow):
+    agent, random = build(4, 4, backend=backend, options={"follow": follow}), np.random.default_rng(0)
+    mask, cell = np.array([1, 0, 0, 1]), 0
+    action = agent.start(cell, mask=mask)
+    for _ in range(10 * STEPS[backend]):
+        assert mask[action]
+        mask, cell = random.permutation([1, 1, 0, 0]), (cell + action) % 4
+        action = agent.step(float(action == 1 and cell == 3), cell, False, False, mask=mask)
+
+
+def test_a_mask_has_a_part_for_each_dimension():
+    agent, mask = build(1, FACTORED["multi_discrete"]), tuple(np.arange(n) == 2 for n in (7, 6, 5, 4))
+    assert agent.start(0, mask).tolist() == agent.start(0, np.concatenate(mask)).tolist() == [2, 2, 2, 2]
+
+
+@pytest.mark.parametrize("masked", [True, False])
+def test_a_backup_does_not_count_on_a_masked_action(masked):
+    """Action 1 pays in cell 1, until it is masked there."""
+    agent = build(3, 2, TABULAR, planning={"history": 512})
+    for episode in range(900):
+        agent.start(0)
+        action = agent.step(0.0, 1, False, False, [1, int(episode < 300 or not masked)])
+        agent.step(float(action), 2, True, False)
+    assert analysis.replay(agent, [0, 1]).values[1] == pytest.approx(0 if masked else 1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("mask", "message"),
+    [
+        ([0, 0, 0], "allows no action"),
+        ([1, 1], "has 2 flags, and the action space needs 3"),
+        ([2, 0, 1], "only 0 and 1"),
+    ],
+)
+def test_a_bad_mask_is_refused_and_changes_nothing(mask, message):
+    agent = build(2, 3)
+    agent.start(0)
+    before = snapshot(agent)
+    with pytest.raises(ValueError, match=message):
+        agent.step(1.0, 1, False, False, mask=mask)
+    assert not changed(before, agent)
+    assert agent.step(1.0, 1, True, False, mask=mask) is None  # at an end, nothing need be legal
+
+
+def test_analysis_finds_the_mask_in_the_observation():
+    agent = build(spaces.Dict(cell=spaces.Discrete(2), action_mask=spaces.MultiBinary(3)), 3)
+    policy = analysis.replay(agent, [{"cell": 0, "action_mask": np.array([0, 1, 0])}]).probabilities
+    assert policy.loc[0].tolist() == [0, 1, 0]
+
+
+def test_a_step_of_a_vector_environment_is_told_what_to_pass():
+    agent = build(2, 2)
+    agent.start(0)
+    with pytest.raises(ValueError, match="pass it one environment"):
+        agent.step(np.zeros(2), np.zeros(2), np.zeros(2, bool), np.zeros(2, bool))
