@@ -25,7 +25,8 @@ class Tester(Part):
     """A unit on probation is admitted if, while it is on, the surprise after some action has a mean far from zero.
 
     The error in the reward is also tested alone, since errors of value can drown it.
-    An admitted unit is dismissed if the surprise would be significantly smaller without it.
+    An admitted unit is dismissed if the surprise would be significantly smaller without it. One that only keeps time
+    explains some of the surprise at an episode's end, so it passes even where no choice depends on it.
     """
 
     models: ActionModels

@@ -1,4 +1,8 @@
-"""Eq. 9 for a policy other than the one that acts (§4)."""
+"""Eq. 9 for a policy other than the one that acts (§4).
+
+With ρ = π / b, the trace passes on with ρ under `rho`, with min(1, ρ) under `vtrace` and with π under `tree_backup`.
+`emphatic` weights each state by the follow-on trace, and `tdrc` makes the update a gradient.
+"""
 
 import torch
 from torch import Tensor

@@ -119,7 +119,7 @@ class Behaviour(Part):
         self.chose, self.chance, self.option = False, 1.0, NOBODY
 
     def learn(self, x: Tensor, chosen: Tensor, error: float, hope: float) -> None:
-        """The actor learns from the δ of v and that of u, as the policy weighs them."""
+        """The actor learns from the δ of u as well as v's, or it would unlearn what hope leads the agent to do."""
         if not self.chose:
             self.actor.cut()
             return

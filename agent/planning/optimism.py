@@ -92,7 +92,10 @@ class Optimism(Head):
         return self.hope * self.unit * self.sightings.newsworthiness()
 
     def _unseen(self) -> tuple[float, int]:
-        """The hope in one feature that has not been on since some time, and that time."""
+        """The hope in one feature that has not been on since some time, and that time.
+
+        It falls with the square of the number of entries, or a wide view would hold the agent in one room.
+        """
         return self.hope * self.unit / self.sightings.entries**2, max(self.sightings.began, self.history.now - RECENT)
 
     def reprice(self, x: Tensor, prices: Tensor) -> None:
@@ -114,7 +117,10 @@ class Optimism(Head):
         return values
 
     def _most(self) -> float:
-        """What the unknown is worth. Where only costs are known, it grows in time to outweigh a journey's."""
+        """What the unknown is worth. Where only costs are known, it must outweigh those of the way to it.
+
+        That part grows with time and with the focus: at once, or where features overlap, it would swamp the values.
+        """
         costs = self.search.focus * max(0.0, -self.scale.least_reward - abs(self.scale.most_reward))
         return self.hope * (self.unit + DARING * min(1.0, self.history.now / HORIZON) * costs) / (1 - HOPE_DISCOUNT)
 

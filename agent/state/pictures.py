@@ -113,7 +113,8 @@ class Vocabulary(Part):
         needed = {w: len(self._distinct(self._cut(frame, w))) for w in range(narrowest - 1, self.widest + 2)}
         shares = {w: needed[w] / min(needed[w - 1], needed[w + 1]) for w in range(narrowest, self.widest + 1)}
         best = min(shares, key=shares.__getitem__)
-        self.tiled = shares[best] <= TILED
+        spans = (side.stop - side.start for box in ndimage.find_objects(self._blobs(frame)) for side in box)
+        self.tiled = shares[best] <= TILED and max(spans, default=0) > USUAL_WIDTH  # a small object may fit by luck
         self.width = best if self.tiled else max(narrowest, USUAL_WIDTH)
         plain = self.background.repeat(self.width**2)
         self._add(max(self._distinct(self._cut(frame, best)), key=len).mean(0) if self.tiled else plain)
@@ -134,12 +135,16 @@ class Vocabulary(Part):
         padded[: len(frame), : frame.shape[1]] = frame
         return padded.view(rows, width, columns, -1).transpose(1, 2).reshape(rows, columns, -1)
 
+    def _blobs(self, frame: Tensor) -> np.ndarray:
+        """Numbers the connected regions that stand out from the background: [height, width]."""
+        gaps = (frame - self.background).cpu().numpy()
+        contrast = np.einsum("ijk,ijk->ij", gaps, gaps) / len(self.background)
+        return ndimage.label(contrast > 9 * self.noise**2 + FAINTEST**2, np.ones((3, 3)))[0]
+
     def _cut_out(self, frame: Tensor) -> Tensor:
         """The same, with each object that fits in a patch moved to the middle of the cell that its centre is in."""
         pixels, background, width = frame.cpu().numpy().copy(), self.background.cpu().numpy(), self.width
-        contrast = np.einsum("ijk,ijk->ij", gaps := pixels - background, gaps) / len(background)
-        blobs, _ = ndimage.label(contrast > 9 * self.noise**2 + FAINTEST**2, np.ones((3, 3)))
-        objects = {}
+        blobs, objects = self._blobs(frame), {}
         for label, (down, across) in enumerate(ndimage.find_objects(blobs), 1):
             tall, wide = down.stop - down.start, across.stop - across.start
             if max(tall, wide) <= width:

@@ -16,6 +16,8 @@ SURENESS = 4.0  # the power of the share of like outcomes, so that a little chan
 class Sightings(Part):
     """A table of recent observations. A bout begins with each episode and with each payment.
 
+    No one temperature or step size suits both certain and random worlds, so both follow how `sure` an action is.
+
     Attributes:
         began: the time at which the bout did.
         here, left: the rows of the present observation, and of the one before.

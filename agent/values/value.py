@@ -15,7 +15,7 @@ from tenure.agent.values.scale import Scale
 
 VALUE_META_STEP = 0.005  # how fast a gain tunes itself
 OFTEN = 400.0  # recent visits to a state, beyond which its step falls in proportion: it can afford to average
-CALMEST = 0.33  # the part of the step that remains
+CALMEST = 0.33  # the part that remains; at the full step, the noise of unforeseen ends hides small rewards
 RATE_STEP = 0.0005  # ᾱ, at least
 FIRST_RATE_STEPS = 20  # ᾱ starts as 1 / (this + t)
 PLANNED_CENTRING = 0.15  # of the mean value, which is charged for each planned step

@@ -98,7 +98,7 @@ TASKS = {
     "solve_deep_sea_50": Task("env.id=bsuite/deep_sea/20 env.kwargs.cell=true", 500_000, metrics.EPISODES_TO_SOLVE),
     "multi_room_n6": _public("MiniGrid-MultiRoom-N6-v0", 300_000),
     "key_corridor_s3r3": _public("MiniGrid-KeyCorridorS3R3-v0", 300_000),
-    # The outside suite. docs/outside.md says where each published figure is from.
+    # The outside suite. docs/results.md says where each published figure is from.
     "breakout": _minatar("Breakout", 10, 50),
     "asterix": _minatar("Asterix", 17, 23),
     "freeway": _minatar("Freeway", 50, 63),

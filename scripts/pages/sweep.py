@@ -76,7 +76,8 @@ def _split(jobs: list[Job], counts: Callable[[str], bool]) -> dict[str, list[Job
     differing = [key for key in keys if len({repr(job.settings.get(key)) for job in jobs}) > 1]
     groups = defaultdict(list)
     for job in jobs:
-        stated = [f"{key}={job.settings[key]}" for key in differing if job.settings.get(key) not in (None, "")]
+        said = (key for key in differing if job.settings.get("init") or not key.startswith("transfer."))
+        stated = [f"{key}={job.settings[key]}" for key in said if job.settings.get(key) not in (None, "")]
         groups[", ".join(stated)].append(job)
     return groups
 

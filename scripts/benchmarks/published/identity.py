@@ -1,4 +1,7 @@
-"""§3.3: under a linear value function, an expectation model gives the same backups as a distribution model."""
+"""§3.3: under a linear value function, an expectation model gives the same backups as a distribution model.
+
+Squashing the values breaks the identity, and a sample model only approaches it.
+"""
 
 import numpy as np
 import torch

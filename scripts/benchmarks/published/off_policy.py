@@ -1,4 +1,8 @@
-"""Collision and Baird's counterexample, for each of the agent's off-policy corrections."""
+"""Collision (Ghiassian and Sutton, 2021) and Baird's counterexample, for each of the agent's off-policy corrections.
+
+On Collision, each rule's step size is the best power of two on other seeds, and the references are read by eye from
+the paper's plots. On Baird's, emphatic TD is stable in expectation, but its follow-on trace has unbounded variance.
+"""
 
 import numpy as np
 

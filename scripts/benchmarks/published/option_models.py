@@ -1,4 +1,9 @@
-"""How fast an option's model becomes right: with planning (§6) or without, and under each off-policy correction."""
+"""How fast an option's model becomes right: with planning (§6) or without, and under each off-policy correction.
+
+Both learn the hallway option's model while another policy acts. Emphatic TD needs far smaller steps than the agent
+takes. The other corrections cannot be told apart, partly because ρ is capped under each. Tree backup is the default,
+since its trace never grows and it needs no second set of weights.
+"""
 
 import numpy as np
 

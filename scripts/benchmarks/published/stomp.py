@@ -1,4 +1,10 @@
-"""Planning with a reward-respecting option on the rooms of Sutton et al. (2023)."""
+"""Planning with a reward-respecting option on the rooms of Sutton et al. (2023).
+
+Planning starts from weights of zero, and applies eq. 4 at step 1 to the two rooms, in shuffled sweeps or independent
+draws. A look-ahead is one b(s, o). Exact rows load the true models, and their references are computed from the paper's
+description. Learned rows take the models and the option from a random walk, and their references are read by eye from
+its figure 1. Here the option's model enters every backup at face value, which it does not in the whole agent.
+"""
 
 from collections.abc import Callable, Iterable
 

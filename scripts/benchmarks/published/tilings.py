@@ -1,4 +1,8 @@
-"""Planning with features that overlap: four offset tilings of the two rooms."""
+"""Planning with features that overlap: four offset tilings of the two rooms.
+
+With learned models the values settle only as fast as the models learn. Until then a policy that is greedy on b alone
+can loop, which the agent's futility and its actor are there to break.
+"""
 
 import numpy as np
 

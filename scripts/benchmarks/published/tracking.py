@@ -1,4 +1,8 @@
-"""The tracking task of Sutton (1992), for the agent's self-tuning step sizes."""
+"""The tracking task of Sutton (1992), for the agent's self-tuning step sizes.
+
+The target sums 5 of 20 normal inputs with signs, and one sign flips every 20 examples. Every input is tuned in full at
+each example. Inside the agent the active features share one meta step, so its own is larger.
+"""
 
 import numpy as np
 

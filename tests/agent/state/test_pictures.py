@@ -30,6 +30,15 @@ def test_the_tiles_are_found_and_noise_changes_no_symbol(width):
     assert len(set(zip(*symbols, strict=True))) == len(set(symbols[0])) == len(set(symbols[1])) > 3
 
 
+def test_a_small_object_has_one_symbol_wherever_it_first_lay():
+    env = make("SpotTheShape-v0")
+    for seed in range(10):
+        vocabulary = Vocabulary(Picture.of(env.observation_space))
+        for picture in range(30):
+            vocabulary(env.reset(seed=100 * seed + picture)[0], True)
+        assert vocabulary.used == 4  # the background, and three shapes
+
+
 def test_a_symbol_keeps_its_meaning():
     env, pictures = minigrid(8, 8)
     vocabulary = Vocabulary(Picture.of(env.observation_space))
