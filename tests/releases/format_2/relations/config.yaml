@@ -1,0 +1,77 @@
+steps: 3000
+seed: 0
+out: relations
+resume: false
+init: null
+log_every: 200
+checkpoint_every: 50000
+snapshot_every: null
+progress: false
+threads: 1
+masks: true
+transfer:
+  features: keep
+  options: keep
+  models: keep
+  values: keep
+env:
+  id: MiniGrid-DoorKey-5x5-v0
+  kwargs: {}
+agent:
+  objective: episodic
+  discount: 0.97
+  as_printed: false
+  backend: numba
+  device: cpu
+  state:
+    generate: true
+    replace: true
+    capacity: 96
+    places: 96
+    relations: 64
+    filters: 8
+    generation_rate: 0.08
+    maturity: 1000
+    gradient:
+      units: 0
+      rule: gradient
+    generator:
+      rule: ''
+      arguments: {}
+    utility:
+      rule: ''
+      arguments: {}
+    features:
+      rule: ''
+      arguments: {}
+  learning:
+    value_step: 0.3
+    policy_step: 3.0
+    model_step: 0.2
+    option_step: 0.1
+    trace_decay: 0.8
+  planning:
+    backups: 4
+    models: linear
+    replays: 8
+    foresight: 3.0
+    history: 512
+    optimism: 0.005
+    search_control:
+      rule: ''
+      arguments: {}
+    backup:
+      rule: ''
+      arguments: {}
+  options:
+    count: 3
+    goals: []
+    bonus: 2.0
+    back_up: true
+    follow: false
+    plan: true
+    curate: true
+    off_policy: tree_backup
+    subproblem: reach
+    stopping: value
+  predictions: {}
