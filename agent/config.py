@@ -64,7 +64,9 @@ class PlanningConfig:
     backups: int = _setting(4, "Remembered states backed up per step; 0 gives the model-free agent.", least=0)
     models: str = _setting("linear", "The actions' models: linear, or logistic (§7).", choices=("linear", "logistic"))
     replays: int = _setting(8, "Remembered steps replayed per step, to refit the action values q.", least=0)
-    foresight: float = _setting(3.0, "How many times the discount's horizon that of q grows to.", least=1)
+    foresight: float = _setting(
+        3.0, "How many times the discount's horizon that of q grows to, unless the discount was lowered.", least=1
+    )
     history: int = _setting(32768, "The most steps that are remembered, for planning and replay.", least=512)
     optimism: float = _setting(0.005, "What a new sight is worth, as a share of the largest reward.", least=0)
     search_control: RuleConfig = _setting(RuleConfig, "Your own choice of the states to back up.")

@@ -119,7 +119,8 @@ class Core(Part):
         )
         self.options = build(Options, learning.option_step)
 
-        self.replay = build(Replay, planning.replays, planning.foresight)
+        myopic = config.discount < AgentConfig.discount  # a horizon that was shortened is meant
+        self.replay = build(Replay, planning.replays, 1.0 if myopic else planning.foresight)
         self.search = build(Sweeping, options.count)
         needed = self.parts_for(plugins.SearchControl)
         self.search_control = plugins.make(

@@ -28,9 +28,12 @@ def test_without_replays_q_stays_empty():
     assert not chain(3, 40, replays=0).replay.gvf.weights.any()
 
 
-@pytest.mark.parametrize(("steps", "foresight", "expected"), [(100, 3, 0.9), (20_000, 3, 0.95), (50_000, 1, 0.9)])
-def test_the_horizon_grows_with_experience_as_far_as_allowed(steps, foresight, expected):
-    agent = chain(2, 0, foresight=foresight)
+@pytest.mark.parametrize(
+    ("steps", "discount", "foresight", "expected"),
+    [(100, 0.98, 3, 0.98), (20_000, 0.98, 3, 0.99), (50_000, 0.98, 1, 0.98), (50_000, 0.5, 3, 0.5)],
+)
+def test_the_horizon_grows_with_experience_as_far_as_allowed(steps, discount, foresight, expected):
+    agent = build(2, 2, discount=discount, planning={"foresight": foresight})
     agent.history.now = steps
     assert agent.replay.discount() == pytest.approx(expected)
 
