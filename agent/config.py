@@ -36,7 +36,7 @@ class StateConfig:
     replace: bool = _setting(True, "Let a new feature replace a weak one, once the capacity is full.")
     capacity: int = _setting(768, "Generated features that can exist at once.", least=0)
     places: int = _setting(512, "Features that can hold tenure, and so be predicted by the models.", least=1)
-    relations: int = _setting(4096, "Relations between things on a grid that can exist at once.", least=0)
+    relations: int = _setting(4096, "Relations that can exist at once: on a grid, or tiles of real inputs.", least=0)
     filters: int = _setting(8, "Differences and decaying traces of real inputs that can be kept.", least=0)
     generation_rate: float = _setting(
         0.08, "The chance per step of proposing a conjunction, and a memory, at the usual surprise.", least=0

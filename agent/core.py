@@ -31,6 +31,7 @@ from tenure.agent.models.options import OptionModels
 from tenure.agent.options.options import Options
 from tenure.agent.options.subproblems import Subproblems
 from tenure.agent.planning.behaviour import Behaviour
+from tenure.agent.planning.habits import Habits
 from tenure.agent.planning.offers import Offers
 from tenure.agent.planning.optimism import Optimism
 from tenure.agent.planning.option_planner import OptionPlanner
@@ -107,6 +108,7 @@ class Core(Part):
         self.scale = Scale(config.discount)
         self.value = build(value, config.objective == "average", config.discount, learning.value_step, bootstrapping)
         self.actor = Actor(1, self.state.size, actions, bootstrapping)
+        self.habits = Habits(actions)
         self.sources = build(Sources)
         self.questions = build(Predictions, questions)
 
@@ -190,6 +192,7 @@ class Core(Part):
                 self.filter_trials.observe(values, first)
             self.descent.follow(on, first)
         self.recorded = self.training
+        self.habits.note(self.action, first)
         chosen = self._act(on, legal, given, ended)
         for dim in range(len(chosen)):
             self.action[dim] = chosen[dim]
@@ -277,7 +280,7 @@ class Core(Part):
     def _plan(self, payment: float) -> None:
         if payment:
             self.search.rewind()
-        if self.planner.replay_share() and self.scale.span and not self.frozen.values:
+        if self.planner.reliance() and self.scale.span and not self.frozen.values:
             self.replay.rehearse()
         self.planner.plan()
         self.option_planner.plan(self.planner.backups)

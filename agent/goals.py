@@ -8,7 +8,7 @@ import torch
 from tenure.agent.core import Core
 from tenure.agent.kernels.primitives import FOREVER, LAGGED, NEGATED, PER_FEATURE
 from tenure.agent.state.cell import ALWAYS, BIAS, LITERALS, NEVER
-from tenure.agent.state.names import base_names, relation_name
+from tenure.agent.state.names import base_names
 from tenure.agent.state.registers import DELAY, LONGEST_DELAY
 from tenure.agent.state.relations import NOTHING
 from tenure.agent.state.tenure import NOBODY
@@ -69,13 +69,13 @@ class _Reader:
         return PER_FEATURE * (self.names[phrase] if phrase in self.names else self._relation(phrase))
 
     def _relation(self, phrase: str) -> int:
-        relations, layout = self.core.relations, self.core.layout
+        relations = self.core.relations
         if found := _RELATION.fullmatch(phrase):
             kind, anchor = self.kinds.get(found[1] or found[5]), self.kinds.get(found[4]) if found[4] else NOTHING
             offset = int(found[2] or 0), int(found[3] or 0)
             if kind is not None and anchor is not None and max(map(abs, offset)) <= relations.reach:
                 slot = int(relations.slots[key := relations.key(anchor, kind, *offset)])
                 return self.core.nursery.relate(key) if slot == NOTHING else relations.first + slot
-        known = [*self.names, *(relation_name(layout, NOTHING, kind, 0, 0) for kind in self.kinds.values())]
+        known = [*self.names, *(f"{kind} anywhere" for kind in self.kinds)]
         nearest = " or ".join(map(repr, get_close_matches(phrase, known, cutoff=0)))
         raise ValueError(f"{_KEY}: there can be no feature {phrase!r}; did you mean {nearest}?")

@@ -68,7 +68,8 @@ _FORMAT_1 = {
     "evidence": "curator.tester",
 }
 _LATER = (
-    "sources/ optimism/ options/shortfall filters/ relations/ frozen/ replay/ tenure/for_life encoder/la encoder/st"
+    "sources/ optimism/ options/shortfall filters/ relations/ frozen/ replay/ tenure/for_life encoder/la encoder/st "
+    "policy/habits"
 )
 _NEVER_IN_FORMAT_1 = [name for name in KNOWLEDGE if name.startswith(tuple(_LATER.split()))]
 # Relations and filters would move the features' slots, and the history of format 1 has no rewards to replay.

@@ -34,7 +34,7 @@ class PrintedModels(ActionModels):
 class PrintedPlanner(Planner):
     """b is as the models give it, and nothing is replayed."""
 
-    def replay_share(self) -> float:
+    def reliance(self) -> float:
         return 0.0
 
     def _within_episode(self, action: int, x: Tensor, value: float) -> float:
@@ -75,7 +75,8 @@ class PrintedSubproblems(Subproblems):
     ) -> None:
         policy, stopping = self.policy(option, z), self.stopping(option, arrival) if len(arrival) else 1.0
         cumulants = full(steps, 1, self.cumulant(reward, advantage) + stopping * self.stopping_value(option, arrival))
-        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, self.chance(policy, chosen), ratio)
+        target = self.choices.chance(policy, chosen)
+        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, target, ratio)
         self.actor.learn(option, z, steps, policy, chosen, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
         self._fit_stopping(option, z, steps)
 

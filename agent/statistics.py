@@ -74,7 +74,7 @@ def life_events(core: Core, after: int) -> Iterator[Event]:
     for number, row in enumerate(rows, count_events(core) - len(rows) + 1):
         feature, option = row[chronicle.FEATURE], row[chronicle.OPTION]
         if row[chronicle.HOLD] == chronicle.RELATION:
-            words = relation_name(core.layout, *core.relations.meaning(row[chronicle.RESET]))
+            words = relation_name(core.layout, core.relations, row[chronicle.RESET], names)
         elif row[chronicle.EVENT] == chronicle.BORN:
             words = unit_name(row[chronicle.FIRST_LITERAL :], row[chronicle.RESET], row[chronicle.HOLD], name)
         else:

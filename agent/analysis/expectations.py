@@ -36,7 +36,7 @@ class Expectations:
         """x̂ of the tenured features: after an action, or discounted at an option's end."""
         if isinstance(candidate, str):
             return self._agent.option_models.expected_features(self.options[candidate], x)[self.places]
-        return self._agent.models.project(candidate, x)[self.places]
+        return self._agent.models.project(candidate, x)[self.places].clamp(0, 1)
 
     def rollout(self, x: Tensor, plan: Sequence[int | str]) -> Iterator[tuple[float, float, Tensor]]:
         """The reward, v and x̂ after each candidate in turn. From the second on, the models are fed their own x̂."""

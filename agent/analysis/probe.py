@@ -75,7 +75,8 @@ class Probe:
         ):
             found[slot] = names[slot], "filter", ()
         for slot, key in enumerate(agent.relations.keys[: agent.relations.used].tolist(), cell.first_relation):
-            found[slot] = relation_name(agent.layout, *agent.relations.meaning(key)), "relation", ()
+            kind = "relation" if key < agent.relations.first_tile else "tile"
+            found[slot] = relation_name(agent.layout, agent.relations, key, names), kind, ()
         for slot in range(cell.first_gated, cell.size):
             found[slot] = f"gated unit {slot - cell.first_gated}", "gated", ()
 
@@ -170,7 +171,7 @@ class Probe:
         return torch.from_numpy(self.actions.everything if mask is None else self.actions.legal(mask))
 
     def policy(self, on: Tensor, mask: Any = None) -> np.ndarray:
-        """π [actions], before ε and what the present bout has shown."""
+        """π [actions], before ε, the habits and what the present bout has shown."""
         return self._agent.choices.policy(self._agent.planner.logits(self.read(on), self.legal(mask), True)).numpy()
 
     def backed_up(self, on: Tensor) -> np.ndarray:

@@ -43,12 +43,11 @@ class Generator(Part):
             self._conjoin(self.history.now - 1)
 
     def _is_bare(self, x: Tensor) -> bool:
-        """Whether no more conjunctions were on than bins of reals. Such a state gets one at once, surprising or not."""
-        covered, bins = 0, 0
+        """Whether no conjunction was on. Such a state gets one at once, surprising or not."""
+        covered = False
         for i in x:
-            covered += int(self.pool.is_conjunction(int(i)))
-            bins += int(self.state.is_bin(int(i)))
-        return covered <= bins
+            covered |= self.pool.is_conjunction(int(i))
+        return not covered
 
     def _conjoin(self, time: int) -> None:
         """A conjunction of features from different entries of the observation."""
@@ -68,8 +67,6 @@ class Generator(Part):
             i = int(feature)
             if self.state.first_input <= i < self.state.first_unit and not (negated and self.state.signals[1, i]):
                 weight = (1 - pool.activity(i)) * (self._favour(i) if pool.is_read(i) else FINER)
-                if self.state.is_bin(i):
-                    weight *= 2 * pool.activity(i)  # so that the conjunction is broad enough to be met again
                 for literal in literals:
                     weight *= bool(pool.source[literal // PER_FEATURE] != pool.source[i])
                 mass += weight

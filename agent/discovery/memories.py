@@ -1,7 +1,5 @@
 """Generation of units with memory."""
 
-from torch import Tensor
-
 from tenure.agent.discovery.curator import Curator
 from tenure.agent.discovery.nursery import Nursery
 from tenure.agent.discovery.parents import LOOK_BACK, Parents
@@ -110,19 +108,23 @@ class Memories(Part):
         unit = i - self.state.first_unit
         literals, reset, hold = self.state.literals[unit], int(self.state.resets[unit]), int(self.state.holds[unit])
         if literals[1] == ALWAYS and reset == NEVER:
-            self._generalise(literals, hold)
+            self._generalise(int(literals[0]), ALWAYS, hold)
+        elif literals[2] == ALWAYS and reset == NEVER and literals[1] // PER_FEATURE < self.state.first_input:
+            self._generalise(int(literals[1]), int(literals[0]), hold)
         # Steps go to the rarest features, so a memory that is on for long learns little of one place by itself.
         if self.pool.activity(i) > LASTING_MEMORY:
             self._unit(self.parents.rare(self.history.now - 1, False), False, i, True, 1, NEVER)
 
-    def _generalise(self, literals: Tensor, hold: int) -> None:
-        """If one category of an entry, or one action, is worth remembering so, the others like it are too."""
-        pool, parent, lag = self.pool, int(literals[0]) // PER_FEATURE, bool(literals[0] & LAGGED)
+    def _generalise(self, literal: int, beside: int, hold: int) -> None:
+        """If one category or action is worth remembering so, alone or `beside` a literal, those like it are too."""
+        pool, parent = self.pool, literal // PER_FEATURE
         first, count = self.state.family(parent)
         for sibling in range(first, first + count):
             alike = pool.count[parent] / ALIKE < pool.count[sibling] < pool.count[parent] * ALIKE
             if alike and count <= LONGEST and self.curator.has_room():
-                i = self._unit(sibling, lag, sibling, lag, hold, NEVER)
+                one = literal + PER_FEATURE * (sibling - parent)
+                two = one if beside == ALWAYS else beside
+                i = self._unit(one // PER_FEATURE, one & LAGGED > 0, two // PER_FEATURE, two & LAGGED > 0, hold, NEVER)
                 if i != NOBODY and not pool.is_read(i):
                     self.curator.admit(i)
 

@@ -1,4 +1,4 @@
-"""Generation of relations on a grid."""
+"""Generation of relations."""
 
 import torch
 from torch import Tensor
@@ -18,7 +18,8 @@ MOST_AT_ONCE = 8
 class Surveyor(Part):
     """Proposes relations that held just before a surprise. An anchor is a kind that nearly always has one thing.
 
-    The surprise counts by its size in spans, so a world that the state already explains gets few relations.
+    The surprise counts by its size in spans, so a world that the state already explains gets few relations. Tiles
+    only work where they cover the states, so they also come one a step until the slots are full.
     """
 
     nursery: Nursery
@@ -39,6 +40,8 @@ class Surveyor(Part):
         x = self.history.on(self.history.now - 1)
         self._count(self.relations.census(x))
         wanted = min(MOST_AT_ONCE, int(self.rate * RELATE * surprise * surprise + self.random.uniform()))
+        if self.rate and self.relations.has_room_for_tiles():
+            wanted = max(1, wanted)
         if not wanted:
             return
         keys = self.relations.true(x, self.anchors)
@@ -56,5 +59,7 @@ class Surveyor(Part):
             self.anchors[kind] = self.lone[kind] > NEARLY_ALWAYS
 
     def _is_telling(self, key: int) -> bool:
+        if key >= self.relations.first_tile:
+            return True
         anchor, kind, _, _ = self.relations.meaning(key)
         return anchor != NOTHING or bool(self.present[kind] < NEARLY_ALWAYS)

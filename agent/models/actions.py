@@ -8,7 +8,6 @@ from tenure.agent.kernels.primitives import (
     FOREVER,
     add_at,
     add_scaled,
-    clip,
     dot,
     full,
     largest,
@@ -152,10 +151,9 @@ class ActionModels(ExpectationModels):
         return out[:size]
 
     def project(self, action: int, x: Tensor) -> Tensor:
-        """x̂ [places], each within [0, 1]."""
+        """x̂ [places]. Clipped, it would sum to more than is on, and walking into a wall would gain value."""
         expected = total(self.change.weights[action], self._modelled(x), self.tenure.used)
         add_at(expected, self.tenure.places(x), 1)
-        clip(expected, 0.0, 1.0)
         return expected
 
     def project_expected(self, action: int, expected: Tensor, places: Tensor) -> Tensor:

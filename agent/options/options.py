@@ -8,6 +8,7 @@ from tenure.agent.kernels.primitives import multiply, shares
 from tenure.agent.learning.head import Head
 from tenure.agent.models.options import OptionModels
 from tenure.agent.options.subproblems import Subproblems
+from tenure.agent.state.choices import Choices
 from tenure.agent.state.chronicle import OPTION_BORN, OPTION_RETIRED, Chronicle
 from tenure.agent.state.history import History
 from tenure.agent.state.pool import Pool
@@ -24,6 +25,7 @@ class Options(Head):
     subproblems: Subproblems
     option_models: OptionModels
     sources: Sources
+    choices: Choices
     pool: Pool
     history: History
     chronicle: Chronicle
@@ -65,7 +67,7 @@ class Options(Head):
             self.learner = option
         if not self.exists(option):
             return
-        target = self.subproblems.chance(self.subproblems.policy(option, z), chosen)
+        target = self.choices.chance(self.subproblems.policy(option, z), chosen)
         stopping = self.subproblems.stopping(option, z)
         ratio, steps = min(LARGEST_RATIO, target / chance), self.step_sizes(z, self.step)
         self.subproblems.learn(option, z, steps, chosen, ratio, reward, advantage, arrival)

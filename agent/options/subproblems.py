@@ -132,12 +132,6 @@ class Subproblems(Head):
     def policy(self, option: int, z: Tensor) -> Tensor:
         return self.choices.policy(self.preferences(option, z))
 
-    def chance(self, policy: Tensor, chosen: Tensor) -> float:
-        chance = 1.0
-        for a in chosen:
-            chance *= float(policy[a])
-        return chance
-
     def preferences(self, option: int, z: Tensor) -> Tensor:
         return self.actor.preferences(option, z)
 
@@ -163,7 +157,8 @@ class Subproblems(Head):
             steps, 1, self.cumulant(reward, advantage) + discount * stopping * self.reached(option, arrival)
         )
         stopping = 1 - discount * (1 - stopping) if len(arrival) else 1.0
-        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, self.chance(policy, chosen), ratio)
+        target = self.choices.chance(policy, chosen)
+        errors = self.critic.learn(option, z, steps, cumulants, stopping, arrival, target, ratio)
         self.actor.learn(option, z, steps, policy, chosen, OPTION_ACTOR_STEP * float(errors[0]), stopping, ratio)
         self._fit_stopping(option, z, steps)
 

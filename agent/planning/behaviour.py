@@ -8,6 +8,7 @@ from tenure.agent.kernels.primitives import full, multiply, shares
 from tenure.agent.kernels.random import Random
 from tenure.agent.learning.actor import Actor
 from tenure.agent.options.subproblems import Subproblems
+from tenure.agent.planning.habits import Habits
 from tenure.agent.planning.offers import Offers
 from tenure.agent.planning.optimism import Optimism
 from tenure.agent.planning.option_planner import OptionPlanner
@@ -35,6 +36,7 @@ class Behaviour(Part):
     subproblems: Subproblems
     sources: Sources
     actor: Actor
+    habits: Habits
     value: Value
     choices: Choices
     pool: Pool
@@ -54,7 +56,7 @@ class Behaviour(Part):
     def act(self, x: Tensor, legal: Tensor, greedy: bool) -> Tensor:
         """A choice in each dimension."""
         if greedy and not self.training:
-            return self._likeliest(self.planner.logits(x, legal, False))
+            return self._likeliest(self.habits.add_to(self.planner.logits(x, legal, False)))
         option, sway = self.offers.winner(x) if self.follow or self.planner.with_options else (NOBODY, 0.0)
         self.option = option if sway > 0.5 else NOBODY
         self.chose = self.option == NOBODY
@@ -66,9 +68,10 @@ class Behaviour(Part):
             if self.subproblems.stopping(option, z) < 0.5 and not self._is_paying(z):
                 logits = self.subproblems.preferences(option, z)
                 self.steps_followed += self.training
+        heed = (1 - SWAYED * sway) * (1 - self._density())  # where rewards are dense, q knows if standing still pays
         for a in range(len(logits)):
-            logits[a] -= (1 - SWAYED * sway) * self.optimism.futility(a)
-        self.choices.bar(logits, legal)
+            logits[a] -= heed * self.optimism.futility(a)
+        self.choices.bar(self.habits.add_to(logits), legal)
         policy = self.choices.policy(logits)
         for a in range(len(policy)):
             self.policy[a] = policy[a]
@@ -92,11 +95,11 @@ class Behaviour(Part):
 
     def _density(self) -> float:
         """How far choices rest on q, and every step has a reward to teach it."""
-        return self.planner.replay_share() * (1 - self.pool.activity(ZERO_REWARD))
+        return self.planner.reliance() * (1 - self.pool.activity(ZERO_REWARD)) if self.history.now else 0.0
 
     def _epsilon(self) -> float:
         """Where rewards are dense, optimism yields long before q is known."""
-        if not self.training or not self.history.now:
+        if not self.training:
             return EPSILON
         return max(EPSILON, self._density() / (1 + (self.history.now / EARLY) ** 2))
 
@@ -124,8 +127,7 @@ class Behaviour(Part):
             self.actor.cut()
             return
         error = self.step * (1 - self.sources.lost()) * (error + self.optimism.weight() * hope) / self.optimism.span()
-        ratio, steps = 1 / self.chance, shares(self.pool.count, x, 1)
+        ratio, steps = min(1.0, self.choices.chance(self.policy, chosen) / self.chance), shares(self.pool.count, x, 1)
         multiply(steps, (1 - self._density()) / len(chosen))  # beside a well-taught q, the actor only adds noise
-        for a in chosen:
-            ratio *= float(self.policy[a])
-        self.actor.learn(0, x, steps, self.policy, chosen, error, 1 - self.value.discount, min(1.0, ratio))
+        self.actor.learn(0, x, steps, self.policy, chosen, error, 1 - self.value.discount, ratio)
+        self.habits.learn(self.policy, chosen, error * ratio)

@@ -20,7 +20,7 @@ from tenure.agent.values.sources import Sources
 from tenure.agent.values.value import ERROR_STEP
 
 HOPE_DISCOUNT = 0.97
-DARING = 400.0  # units that the largest avoidable cost counts for in the unknown, until a reward has matched it
+DARING = 400.0  # units that the largest avoidable cost counts for in the unknown, until something has paid
 FIRST_SPAN = 0.05  # in units: the scale of choices where there is hope alone
 YIELDING = 3.0  # the power of the lost share of income with which hope takes over again
 PATIENCE = 3  # times longer that its worths are reused, while it counts for little
@@ -121,7 +121,8 @@ class Optimism(Head):
 
         That part grows with time and with the focus: at once, or where features overlap, it would swamp the values.
         """
-        costs = self.search.focus * max(0.0, -self.scale.least_reward - abs(self.scale.most_reward))
+        best = self.scale.most_reward
+        costs = self.search.focus * max(0.0, best - self.scale.least_reward) if best <= 0 else 0.0
         return self.hope * (self.unit + DARING * min(1.0, self.history.now / HORIZON) * costs) / (1 - HOPE_DISCOUNT)
 
     def learn(self, x: Tensor, action: int, y: Tensor) -> float:

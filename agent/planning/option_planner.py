@@ -5,7 +5,7 @@ import math
 from torch import Tensor
 
 from tenure.agent.kernels.part import Part, scalar
-from tenure.agent.kernels.primitives import add_scaled, dot, multiply
+from tenure.agent.kernels.primitives import add_scaled, clip, dot, multiply
 from tenure.agent.models.actions import ActionModels
 from tenure.agent.models.options import DURATION, LONGEST, OptionModels
 from tenure.agent.options.options import Options
@@ -101,6 +101,7 @@ class OptionPlanner(Part):
                 multiply(policy, 1 / self.choices.dims)
                 for a in range(actions):
                     add_scaled(ahead, expected[a], float(policy[a]))
+                clip(ahead, 0.0, 1.0)
                 stopping = self.subproblems.stopping(option, z)
                 cumulants = self.option_models.cumulants(z, dot(policy, rewards), dot(policy, rests), ahead)
                 errors = self.option_models.plan(option, z, steps, cumulants, stopping, ahead)

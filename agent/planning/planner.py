@@ -85,9 +85,9 @@ class Planner(Part):
             self.back_up(x, history.legal(time))
             self.search_control.backed_up(time, self.scale.in_spans(self.change))
 
-    def replay_share(self) -> float:
-        """Of q in a choice. Where a landmark stands for one state, the models hold all that the history has shown."""
-        return REPLAY_SHARE * (1 - self.search.focus) if self.replay.steps else 0.0
+    def reliance(self) -> float:
+        """On q, from 0 to 1. Where a landmark stands for one state, the models hold all that the history has shown."""
+        return 1 - self.search.focus if self.replay.steps else 0.0
 
     def back_up(self, x: Tensor, legal: Tensor) -> Tensor:
         """Backs up v and u at x, and returns the logits of π there."""
@@ -164,7 +164,7 @@ class Planner(Part):
     def _logits(
         self, x: Tensor, legal: Tensor, tries: Tensor, values: Tensor, hopes: Tensor, option: int, sway: float
     ) -> Tensor:
-        share, span, merits = self.replay_share(), self.optimism.span(), self.models.blank(len(values))
+        share, span, merits = REPLAY_SHARE * self.reliance(), self.optimism.span(), self.models.blank(len(values))
         kept = (1 - self.sources.lost()) / span
         add_scaled(merits, values, (1 - share) * kept)
         if share:
@@ -180,7 +180,7 @@ class Planner(Part):
         logits, gaps = self.actor.preferences(0, x), self.choices.gaps(merits)
         temperature = AVERAGE_TEMPERATURE if self.value.average else TEMPERATURE * warmth
         noise = LEAST_TEMPERATURE + NOISE_TEMPERATURE * math.sqrt(self.value.squared_error) / span
-        temperature += share / REPLAY_SHARE * (noise - temperature)
+        temperature += self.reliance() * (noise - temperature)
         conviction = CONVICTION + SURE_CONVICTION * self.search.focus * sure
         for a in range(len(logits)):
             logits[a] -= min(float(gaps[a]) / temperature, conviction * math.sqrt(1 + tries[a]))

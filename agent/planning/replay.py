@@ -12,7 +12,7 @@ from tenure.agent.state.history import History
 from tenure.agent.state.pool import HORIZON, Pool
 from tenure.agent.values.value import Value
 
-REPLAY_STEP = 0.2  # α of the shared head
+REPLAY_STEP = 0.2  # α of the shared head, at the shortest horizon: a longer one has noisier targets
 OWN_STEP = 0.5  # of that, for a choice's own head: most of an error is in the state's value, and would blur the gaps
 REPLAY_LAMBDA = 0.7
 AVERAGE_DISCOUNT = 0.97  # stands in for the centring that keeps v from drifting under the average objective
@@ -77,7 +77,7 @@ class Replay(Head):
         error, steps = target, root_shares(self.pool.count, x)
         for a in chosen:
             error -= float(values[a]) / len(chosen)
-        multiply(steps, REPLAY_STEP)
+        multiply(steps, REPLAY_STEP / self._growth())
         for a in chosen:
             self.gvf.move(0, int(a), x, steps, error * OWN_STEP)
         self.gvf.move(0, self.choices.count, x, steps, error)

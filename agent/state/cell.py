@@ -187,10 +187,6 @@ class Cell(Part):
             return bool(i >= self.first_relation and self.relations.keys[i - self.first_relation] == NOTHING)
         return bool(i < self.first_gated and not self.holds[i - self.first_unit])
 
-    def is_bin(self, i: int) -> bool:
-        """Whether feature i is a range of a real entry."""
-        return self.first_input <= i < self.first_relation and not self.family(i)[1]
-
     def family(self, i: int) -> tuple[int, int]:
         """The first of the categories that feature i is one of, and their number; that is 0 for any other feature."""
         if FIRST_ACTION <= i < self.first_input:

@@ -55,3 +55,9 @@ class Choices(Part):
             for k in range(len(chances)):
                 policy[self.first[dim] + k] = chances[k]
         return policy
+
+    def chance(self, policy: Tensor, chosen: Tensor) -> float:
+        chance = 1.0
+        for a in chosen:
+            chance *= float(policy[a])
+        return chance

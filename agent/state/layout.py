@@ -13,6 +13,7 @@ READ_TILINGS = [(1.5 / 2**level, shift / 3) for level in range(3) for shift in r
 FINE_TILINGS = [(1.5 / 2**level, 0.0) for level in (3, 4)]  # no head reads these until generation finds a use for one
 FEW_TILINGS = [(0.75, 0.0), (0.75, 0.5)]
 MANY_REALS = 128  # above which each has only those few
+CROSSED = range(2, 6)  # the tilings that tiles are made of; finer ones would seldom be met twice
 MOST_KINDS = 64
 
 
@@ -43,11 +44,14 @@ class Layout:
     def __post_init__(self) -> None:
         reals = sum(not entry.labels for entry in self.observed)
         self.tilings = FEW_TILINGS if reals > MANY_REALS else READ_TILINGS + FINE_TILINGS
+        self.crossed = range(len(FEW_TILINGS)) if reals > MANY_REALS else CROSSED
+        self.tiled = reals > 1 and self.relations > 0
         self.filters = min(self.filters, 2 * reals)
         self.entries = self.observed + [Entry(f"filter {j}", []) for j in range(self.filters)]
         self.kinds = [kind for grid in range(len(self.grids)) for kind in self._kinds(grid)][:MOST_KINDS]
         cells = max((kind.entries.size for kind in self.kinds), default=0)
-        self.relations = min(self.relations, 4 * cells * len(self.kinds) ** 2)
+        if not self.tiled:
+            self.relations = min(self.relations, 4 * cells * len(self.kinds) ** 2)
 
     def sizes(self) -> list[int]:
         """How many features each entry has."""

@@ -12,7 +12,7 @@ from tenure.agent.state.filters import Filters
 from tenure.agent.state.layout import BINS, Layout
 from tenure.agent.state.moments import Moments
 from tenure.agent.state.registers import COUNT, DELAY, SAME
-from tenure.agent.state.relations import NOTHING
+from tenure.agent.state.relations import NOTHING, Relations
 
 _FIXED = ["bias", "first step", "reward<0", "reward=0", "reward>0", "reward>mean"]
 
@@ -53,7 +53,11 @@ def _bins(name: str, mean: float, deviation: float, tilings: tuple[tuple[float, 
     return names
 
 
-def relation_name(layout: Layout, anchor: int, kind: int, rows: int, columns: int) -> str:
+def relation_name(layout: Layout, relations: Relations, key: int, names: Sequence[str]) -> str:
+    """`names` are the base names."""
+    if key >= relations.first_tile:
+        return " AND ".join(names[i] for i in relations.tiles.bins(key - relations.first_tile))
+    anchor, kind, rows, columns = relations.meaning(key)
     thing = layout.kinds[kind].name
     return (
         f"{thing} anywhere"

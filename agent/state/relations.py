@@ -1,4 +1,4 @@
-"""Features of a grid that do not depend on where things are, only on where they are relative to each other."""
+"""Features that relate parts of the observation: things on a grid, wherever they are, and real entries."""
 
 import numpy as np
 import torch
@@ -7,13 +7,14 @@ from torch import Tensor
 from tenure.agent.kernels.part import Part, scalar
 from tenure.agent.kernels.primitives import full
 from tenure.agent.state.layout import Layout
+from tenure.agent.state.tiles import Tiles
 
 REACH = 9  # cells
 NOTHING = -1  # no kind, no relation; and the anchor of "anywhere"
 
 
 class Relations(Part):
-    """A relation is "this kind, anywhere", or "this kind, at this offset from the only thing of that kind".
+    """A relation is "this kind, anywhere", "this kind, at this offset from the only thing of that kind", or a tile.
 
     Each possible one has a number, its key, and those that have been generated have a slot. Features go by their
     index in the cell, where the encoder's begin at `first_input` and the slots at `first`.
@@ -33,7 +34,9 @@ class Relations(Part):
         self.things = torch.from_numpy(things)  # each feature's kind, row and column
         self.grid = torch.tensor([kind.grid for kind in layout.kinds], dtype=torch.int64)
         self.keys = torch.full((self.count,), NOTHING)
-        self.slots = torch.full(((self.kinds + 1) * self.kinds * self.side**2,), NOTHING, dtype=torch.int32)
+        self.tiles = Tiles(layout, firsts.tolist(), self.first)
+        self.first_tile = (self.kinds + 1) * self.kinds * self.side**2  # among the keys
+        self.slots = torch.full((self.first_tile + self.tiles.count,), NOTHING, dtype=torch.int32)
         self.anchors = torch.zeros(self.kinds, dtype=torch.bool)  # the kinds that some relation has been anchored on
         self.used = scalar(0)
 
@@ -41,10 +44,13 @@ class Relations(Part):
         return (((anchor + 1) * self.kinds + kind) * self.side + rows + self.reach) * self.side + columns + self.reach
 
     def meaning(self, key: int) -> tuple[int, int, int, int]:
-        """The arguments of `key`."""
+        """The arguments of `key`, for one that is no tile's."""
         pair, offset = key // self.side**2, key % self.side**2
         rows, columns = offset // self.side - self.reach, offset % self.side - self.reach
         return pair // self.kinds - 1, pair % self.kinds, rows, columns
+
+    def has_room_for_tiles(self) -> bool:
+        return bool(self.tiles.count and self.used < self.count)
 
     def census(self, x: Tensor) -> Tensor:
         """How many things of each kind are among the features x."""
@@ -56,10 +62,13 @@ class Relations(Part):
 
     def true(self, x: Tensor, anchors: Tensor) -> Tensor:
         """The keys that hold among the features x, for the kinds that `anchors` marks."""
-        counts, lone, size = self.census(x), 0, 0
+        counts, tiles, lone, size = self.census(x), self.tiles.true(x), 0, 0
         for kind in range(self.kinds):
             lone += int(counts[kind] == 1 and anchors[kind])
-        keys = full(self.keys, self.kinds + lone * len(x), 0)
+        keys = full(self.keys, self.kinds + lone * len(x) + len(tiles), 0)
+        for tile in tiles:
+            keys[size] = self.first_tile + tile
+            size += 1
         for kind in range(self.kinds):
             keys[size] = self.key(NOTHING, kind, 0, 0)
             size += int(counts[kind] > 0)
@@ -88,7 +97,7 @@ class Relations(Part):
 
     def wire(self, i: int, key: int) -> None:
         """Makes feature i the relation with this key."""
-        slot, anchor = i - self.first, self.meaning(key)[0]
+        slot, anchor = i - self.first, self.meaning(key)[0] if key < self.first_tile else NOTHING
         if self.keys[slot] != NOTHING:
             self.slots[self.keys[slot]] = NOTHING
         self.keys[slot], self.slots[key], self.used = key, slot, max(self.used, slot + 1)

@@ -19,6 +19,7 @@ FIGURES = (
     Figure("steps that an option lasts", ".1f"),
     Figure("share of starts from which the option reaches its feature"),
     Figure("the same for the main policy"),
+    Figure("the option's share of the starts from which either does"),
     Figure("share of backups won by options", ".3f"),
 )
 _STARTS, _BETWEEN_STARTS, _LIMIT = 10, 7, 30
@@ -52,4 +53,5 @@ def measure(job: Job) -> list[float | None]:
             pass
         trials = list(_trials(agent.eval(), env, position, run.seed))
     means = map(fmean, zip(*trials, strict=True)) if trials else [None] * 3
-    return [*means, agent.statistics()["planning/share_won_by_options"]]
+    possible = [reached for _, reached, seen in trials if reached or seen]
+    return [*means, fmean(possible) if possible else None, agent.statistics()["planning/share_won_by_options"]]

@@ -1,6 +1,7 @@
 """The whole agent learns small tasks, and fails at each without the part that the task calls for."""
 
 from itertools import islice
+from statistics import median
 
 from tenure.agent import Agent, AgentConfig
 from tenure.envs import make
@@ -12,9 +13,9 @@ AVERAGE = {"objective": "average"}
 NO_GENERATION = {"state": {"generate": False}}
 
 
-def measure(metric, env, steps, settings=None, learn=True):
-    agent = Agent(env.observation_space, env.action_space, AgentConfig.from_dict(settings or {})).train(learn)
-    stream = islice(interact(agent, env, Position(0)), steps)
+def measure(metric, env, steps, settings=None, learn=True, seed=0):
+    agent = Agent(env.observation_space, env.action_space, AgentConfig.from_dict(settings or {}), seed).train(learn)
+    stream = islice(interact(agent, env, Position(seed)), steps)
     return metric.measure(with_predictions(stream, agent), steps)[0]
 
 
@@ -68,7 +69,7 @@ def test_planned_optimism_finds_the_treasure_of_the_deep_sea():
 
 def test_relations_dodge_the_enemies_of_asterix():
     env = make("MinAtar/Asterix-v1")
-    assert measure(LAST_FIFTH, env, 15_000) > 3
+    assert median(measure(LAST_FIFTH, env, 15_000, seed=seed) for seed in range(3)) > 3
     assert measure(LAST_FIFTH, env, 8000, {"state": {"relations": 0}}) < 1.5
 
 
@@ -94,3 +95,9 @@ def test_each_of_eight_dimensions_finds_its_target():
     env = make("BoxBandit-v0")
     assert measure(LAST_FIFTH, env, 8000) > 0.8
     assert measure(LAST_FIFTH, env, 2000, learn=False) < 0.2
+
+
+def test_battleship_is_played_better_than_at_random():
+    env = make("popgym-BattleshipEasy-v0")
+    assert measure(LAST_FIFTH, env, 15_000) > -0.3
+    assert measure(LAST_FIFTH, env, 5000, {"learning": {"policy_step": 0}}) < -0.4

@@ -61,8 +61,9 @@ def test_actions_and_options_answer_eq_5_alike():
     x, prices = features(agent, Corridor().reset()), agent.models.prices(agent.value.discount)
     quick = agent.models.all_backed_up(x, prices, False).tolist()
     assert [agent.models.backed_up(a, x) for a in range(3)] == pytest.approx(quick, abs=1e-5)
-    gain = agent.option_models.gain(agent.option_models.project(0, agent.tenure.places(x)), prices)
-    assert gain and agent.option_models.backed_up(0, x) == pytest.approx(agent.value.predict(x) + gain, abs=1e-5)
+    models, options, v = agent.option_models, range(agent.options.count), agent.value.predict(x)
+    gains = [models.gain(models.project(o, agent.tenure.places(x)), prices) for o in options]
+    assert any(gains) and [models.backed_up(o, x) - v for o in options] == pytest.approx(gains, abs=1e-5)
 
 
 def test_a_head_from_outside_lives_a_compiled_life_under_bounds_checks(tmp_path):

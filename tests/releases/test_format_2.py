@@ -34,7 +34,9 @@ def test_it_opens_whole_and_is_whole_when_saved_again(name):
     assert_knows(load("again.pt"), said(name))
 
 
-@pytest.mark.parametrize(("name", "kind"), [("relations", "relation"), ("filters", "filter"), ("picture", "relation")])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("relations", "relation"), ("filters", "filter"), ("filters", "tile"), ("picture", "relation")]
+)
 def test_the_fixtures_hold_the_new_kinds_of_feature(name, kind):
     assert kind in set(analysis.features(load(FOLDER / name))["kind"])
 

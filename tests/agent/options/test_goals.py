@@ -13,12 +13,12 @@ from tenure.scripts.run.loop import Position, interact
 from ..support import Life, build
 
 
-@pytest.mark.parametrize(("steps", "arrives"), [(15_000, True), (0, False)])
-def test_the_option_for_a_named_cell_reaches_it(steps, arrives):
+@pytest.mark.parametrize(("life", "steps", "arrives"), [(0, 15_000, True), (1, 15_000, True), (0, 0, False)])
+def test_the_option_for_a_named_cell_reaches_it(life, steps, arrives):
     env = make("MovingGoal-v0")
     config = AgentConfig.from_dict({"objective": "average", "options": {"goals": ["cell=(4,9)"]}})
-    agent = Agent(env.observation_space, env.action_space, config)
-    list(islice(interact(agent, env, Position(0)), steps))
+    agent = Agent(env.observation_space, env.action_space, config, life)
+    list(islice(interact(agent, env, Position(life)), steps))
     [option], arrivals = analysis.options(agent).query("definition == 'cell=(4,9)'").index, 0
     for seed in range(10):
         run = analysis.run_option(agent, option, env, [env.reset(seed=seed)[0]], seed=seed, limit=100)

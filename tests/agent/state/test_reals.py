@@ -73,3 +73,31 @@ def test_the_most_reals_cost_features_in_proportion():
     assert most.encoder.most_active < 4 * few.encoder.most_active
     most.watch(list(np.random.default_rng(0).normal(size=(20, 1024))), [1.0] * 19, [0] * 19)
     assert most.steps == 19
+
+
+def parity_accuracy(agent, episodes):
+    """The right action is whether two reals have the same sign, which neither tells alone."""
+    right = []
+    for seen in np.random.default_rng(0).normal(size=(episodes, 2)):
+        right.append(agent.start(seen) == (seen.prod() > 0))
+        agent.step(float(right[-1]), seen, True, False)
+    return np.mean(right[-500:])
+
+
+@pytest.mark.parametrize("relations", [512, 0])
+def test_two_reals_are_read_together_only_with_tiles(relations):
+    agent = build(reals(2), 2, state={"capacity": 0, "relations": relations, "filters": 0})
+    assert (parity_accuracy(agent, 3000) > 0.8) == bool(relations)
+
+
+def test_a_tile_is_on_just_when_the_bins_that_name_it_are():
+    agent = build(reals(2), 2, state={"relations": 64})
+    parity_accuracy(agent, 300)
+    keys, relations = agent.relations.keys.tolist(), agent.relations
+    bins = [relations.tiles.bins(key - relations.first_tile) for key in keys]
+    for seen in np.random.default_rng(1).normal(size=(50, 2)) ** 5:
+        agent.eval().start(seen)
+        on = agent.state.present().on[0]
+        assert on[relations.first : relations.first + len(keys)].tolist() == [bool(on[b].all()) for b in bins]
+    named = analysis.features(agent).query("kind == 'tile'")["definition"]
+    assert len(named) == len(keys) and named.str.fullmatch(r"obs\[0\].* AND obs\[1\].*").all()

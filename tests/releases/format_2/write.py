@@ -1,4 +1,4 @@
-"""How this folder was written: `PYTHONPATH=.. python write.py`, from here. Never run it again."""
+"""How this folder was written: `OMP_NUM_THREADS=1 PYTHONPATH=.. python write.py`, from here. Never run it again."""
 
 from format_1 import write as first
 
