@@ -104,7 +104,8 @@ class Subproblems(Head):
     def check(self, option: int, z: Tensor, action: int, reward: float, advantage: float, arrival: Tensor) -> None:
         """Takes a real step into the shortfall, if it is the one that the option would have taken."""
         value = self.arrival(option, z)
-        if 0 < value < 1 and not self.payment(reward) and not self.choices.gaps(self.preferences(option, z))[action]:
+        promising = STEP_COST < value < 1  # where the way is blocked, the value only tends to 0
+        if promising and not self.payment(reward) and not self.choices.gaps(self.preferences(option, z))[action]:
             earned = self.cumulant(reward, advantage) + OPTION_DISCOUNT * self.arrival(option, arrival)
             shortfall = min(max((value - earned) / self._one_step(value), -SHORT_CAP), SHORT_CAP)
             shortfall += self.sightings.last_sure * (abs(shortfall) - shortfall)  # only chance may average out
