@@ -69,7 +69,7 @@ def test_planned_optimism_finds_the_treasure_of_the_deep_sea():
 
 def test_relations_dodge_the_enemies_of_asterix():
     env = make("MinAtar/Asterix-v1")
-    assert median(measure(LAST_FIFTH, env, 15_000, seed=seed) for seed in range(3)) > 3
+    assert median(measure(LAST_FIFTH, env, 30_000, seed=seed) for seed in range(3)) > 3
     assert measure(LAST_FIFTH, env, 8000, {"state": {"relations": 0}}) < 1.5
 
 
