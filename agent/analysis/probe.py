@@ -75,7 +75,7 @@ class Probe:
         ):
             found[slot] = names[slot], "filter", ()
         for slot, key in enumerate(agent.relations.keys[: agent.relations.used].tolist(), cell.first_relation):
-            kind = "relation" if key < agent.relations.first_tile else "tile"
+            kind = "tile" if agent.relations.is_tile(key) else "relation"
             found[slot] = relation_name(agent.layout, agent.relations, key, names), kind, ()
         for slot in range(cell.first_gated, cell.size):
             found[slot] = f"gated unit {slot - cell.first_gated}", "gated", ()

@@ -59,7 +59,7 @@ class Surveyor(Part):
             self.anchors[kind] = self.lone[kind] > NEARLY_ALWAYS
 
     def _is_telling(self, key: int) -> bool:
-        if key >= self.relations.first_tile:
+        if self.relations.is_tile(key):
             return True
         anchor, kind, _, _ = self.relations.meaning(key)
         return anchor != NOTHING or bool(self.present[kind] < NEARLY_ALWAYS)

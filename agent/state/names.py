@@ -55,7 +55,7 @@ def _bins(name: str, mean: float, deviation: float, tilings: tuple[tuple[float, 
 
 def relation_name(layout: Layout, relations: Relations, key: int, names: Sequence[str]) -> str:
     """`names` are the base names."""
-    if key >= relations.first_tile:
+    if relations.is_tile(key):
         return " AND ".join(names[i] for i in relations.tiles.bins(key - relations.first_tile))
     anchor, kind, rows, columns = relations.meaning(key)
     thing = layout.kinds[kind].name

@@ -49,6 +49,9 @@ class Relations(Part):
         rows, columns = offset // self.side - self.reach, offset % self.side - self.reach
         return pair // self.kinds - 1, pair % self.kinds, rows, columns
 
+    def is_tile(self, key: int) -> bool:
+        return key >= self.first_tile
+
     def has_room_for_tiles(self) -> bool:
         return bool(self.tiles.count and self.used < self.count)
 
@@ -97,7 +100,7 @@ class Relations(Part):
 
     def wire(self, i: int, key: int) -> None:
         """Makes feature i the relation with this key."""
-        slot, anchor = i - self.first, self.meaning(key)[0] if key < self.first_tile else NOTHING
+        slot, anchor = i - self.first, NOTHING if self.is_tile(key) else self.meaning(key)[0]
         if self.keys[slot] != NOTHING:
             self.slots[self.keys[slot]] = NOTHING
         self.keys[slot], self.slots[key], self.used = key, slot, max(self.used, slot + 1)
