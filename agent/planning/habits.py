@@ -1,4 +1,4 @@
-"""What all actions have in common: whether to take one again."""
+"""What all actions have in common: whether to avoid taking one again."""
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,10 @@ HABIT_STEP = 0.05  # of the actor's α, since this weight is in every choice
 class Habits(Part):
     """The actor has one more preference η, for any choice that has already been taken in the episode:
 
-        logit(a) += η · taken(a),    η += α δ ρ ∇ln π
+        logit(a) += η · taken(a),    η = min(0, η + α δ ρ ∇ln π)
 
     A memory of each action has to be learned about for each action. This learns "never twice" for all at once.
+    A positive η would carry an action that suits most states, such as walking on, into the one where it does not.
     """
 
     def __init__(self, choices: int) -> None:
@@ -38,4 +39,4 @@ class Habits(Part):
         gradient = -dot(policy, self.taken)
         for a in chosen:
             gradient += float(self.taken[a])
-        self.weight[0] += HABIT_STEP * error * gradient / len(chosen)
+        self.weight[0] = min(0.0, float(self.weight[0]) + HABIT_STEP * error * gradient / len(chosen))

@@ -19,6 +19,14 @@ def test_a_step_by_hand():
     assert not habits.add_to(torch.zeros(3)).any()
 
 
+def test_a_repeat_that_pays_undoes_the_aversion_and_no_more():
+    habits, policy = Habits(2), torch.tensor([0.5, 0.5])
+    habits.note(torch.tensor([1]), False)
+    habits.learn(policy, torch.tensor([1]), -1.0)
+    habits.learn(policy, torch.tensor([1]), 100.0)
+    assert not habits.add_to(torch.zeros(2)).any()
+
+
 def doors_opened(agent):
     """In an episode with one try for each door. Each pays once, and nothing shows which are open."""
     opened, action = set(), agent.start(0)
