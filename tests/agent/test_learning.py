@@ -75,8 +75,8 @@ def test_relations_dodge_the_enemies_of_asterix():
 
 def test_filters_balance_a_pole_from_positions_alone():
     env = make("popgym-PositionOnlyCartPoleEasy-v0")
-    assert measure(LAST_FIFTH, env, 12_000) > 0.6
-    assert measure(LAST_FIFTH, env, 12_000, {"state": {"filters": 0}}) < 0.4
+    assert measure(LAST_FIFTH, env, 25_000) > 0.7
+    assert measure(LAST_FIFTH, env, 25_000, {"state": {"filters": 0}}) < 0.4
 
 
 def test_a_delay_of_32_steps_is_found():
