@@ -15,7 +15,6 @@ class Habits(Part):
         logit(a) += η · taken(a),    η = min(0, η + α δ ρ ∇ln π)
 
     A memory of each action has to be learned about for each action. This learns "never twice" for all at once.
-    A positive η would carry an action that suits most states, such as walking on, into the one where it does not.
     """
 
     def __init__(self, choices: int) -> None:

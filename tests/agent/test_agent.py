@@ -16,8 +16,7 @@ from .support import BACKENDS, STEPS, TABULAR, Corridor, Life, build, changed, m
 
 # What acting changes: the recurrent state, the random stream, and the record of the last choice.
 ACTING = ("state.signals", "state.timers", "state.gated.", "random.", "behaviour.", "sightings.", "questions.answers")
-ACTING += ("habits.taken",)
-ACTING += ("action", "recorded", "failed")
+ACTING += ("habits.taken", "action", "recorded", "failed")
 
 
 def test_the_default_agent_needs_only_the_spaces():
